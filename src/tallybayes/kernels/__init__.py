@@ -1,0 +1,1 @@
+"""Compiled loops. They hold no policy, check every index, and release the GIL."""
