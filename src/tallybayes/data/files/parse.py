@@ -1,0 +1,176 @@
+"""Turn whole lines of UTF-8 into a frame of strings.
+
+Polars misreads faulty quoting without a word, so it gets only text shown to be regular. Anything
+else goes through `records`, which defines the result, and is quoted afresh.
+"""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tallybayes.data.files import limits
+from tallybayes.data.files.layout import Layout
+from tallybayes.data.files.records import SPACES, Record, extent, records
+from tallybayes.data.files.text import count_lines
+from tallybayes.errors import DataError
+
+_QUOTE, _LF, _CR = b'"\n\r'
+# Stands in for the separator of a one-column file. Text that holds it is merely read slower.
+_UNIT_SEPARATOR = "\x1f"
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Lines of a file, from the start of a record."""
+
+    data: bytes
+    layout: Layout
+    source: str
+    first_line: int
+    # Whether the file ends with them.
+    final: bool
+
+    def parse(self) -> tuple[pl.DataFrame, int]:
+        """Return a chunk's worth of complete records, and the number of bytes that they take."""
+        return self._parse_regular() or self._parse_irregular()
+
+    def locate(self, row: int) -> str:
+        """Say where a row of the parsed frame starts."""
+        text = self.data.decode()
+        filled = (record for record in self._records(text) if extent(record.cells))
+        for index, record in enumerate(filled):
+            if index == row:
+                return self._place(text, record)
+        return self.source
+
+    @property
+    def _max_rows(self) -> int:
+        return max(limits.CHUNK_CELLS // self.layout.width, 1)
+
+    def _records(self, text: str) -> Iterator[Record]:
+        return records(text, self.layout.dialect, final=self.final)
+
+    def _place(self, text: str, record: Record) -> str:
+        line = self.first_line + count_lines(text[: record.start].encode())
+        return f"line {line} of {self.source}"
+
+    def _parse_regular(self) -> tuple[pl.DataFrame, int] | None:
+        layout, data = self.layout, self.data
+        separator = layout.dialect.separator or _UNIT_SEPARATOR
+        if not separator.isascii():
+            return None
+        codes = np.frombuffer(data, np.uint8)
+        if b"\r" in data or b'"' in data:
+            quotes = np.flatnonzero(codes == _QUOTE)
+            ends = np.flatnonzero((codes == _LF) | (codes == _CR))
+            # A line break ends a record if an even number of quotes come before it.
+            outside = np.searchsorted(quotes, ends) % 2 == 0
+            if not layout.dialect.multiline and not outside.all():
+                return None
+            ends = ends[outside]
+            following = codes[np.minimum(ends + 1, len(codes) - 1)]
+            ends = ends[(codes[ends] == _LF) | (following != _LF)]
+        else:
+            quotes, ends = np.empty(0, np.intp), np.flatnonzero(codes == _LF)
+        ends = ends[: self._max_rows]
+        if not len(ends):
+            return None
+        size = int(ends[-1]) + 1
+        quotes = quotes[quotes < size]
+        # Quotes must open at the start of a cell and close at its end, or be doubled.
+        borders = np.zeros(256, bool)
+        borders[[_QUOTE, _LF, _CR, ord(separator)]] = True
+        before, after = codes[np.maximum(quotes[::2] - 1, 0)], codes[quotes[1::2] + 1]
+        if not (borders[before].all() and borders[after].all()):
+            return None
+        data = data[:size]
+        if (codes[ends] == _CR).any():
+            codes = codes[:size].copy()
+            codes[ends] = _LF
+            data = codes.tobytes()
+        if separator == SPACES:
+            if len(quotes):
+                return None
+            data = _single_spaces(data)
+        try:
+            frame = _read(data, separator, layout.width)
+        except pl.exceptions.PolarsError:  # Too many cells in some row.
+            return None
+        spare = frame[:, len(layout.names) :]
+        if spare.width and not _blank_rows(spare).all():
+            return None
+        return self._tidy(frame), size
+
+    def _parse_irregular(self) -> tuple[pl.DataFrame, int]:
+        text, count = self.data.decode(), len(self.layout.names)
+        regular = io.StringIO()
+        writer = csv.writer(regular, quoting=csv.QUOTE_ALL, lineterminator="\n")
+        end = 0
+        for _, record in zip(range(self._max_rows), self._records(text), strict=False):
+            if (record.unclosed or len(record.cells) != count) and (
+                fault := self._fault(text, record)
+            ):
+                raise DataError(f"{self._place(text, record)} {fault}")
+            writer.writerow(record.cells[:count])
+            end = record.end
+        frame = _read(regular.getvalue().encode(), ",", count)
+        return self._tidy(frame), len(text[:end].encode())
+
+    def _fault(self, text: str, record: Record) -> str | None:
+        layout, cells = self.layout, record.cells
+        count = len(layout.names)
+        if record.unclosed and not (layout.dialect.may_be_unquoted and len(cells) >= count):
+            return 'opens a quote (") that is not closed; a quote within quotes is written twice'
+        if extent(cells) > count:
+            return (
+                f"has {extent(cells):,} cells, but the table has {count:,} columns; put quotes "
+                "around a cell that holds the separator, or name another with --separator "
+                "(separator= in tb.read)"
+            )
+        # Some writers drop trailing empty cells, but they do end the line.
+        if len(cells) < count and extent(cells) and text[record.end - 1] not in "\r\n":
+            return (
+                f"has only {len(cells):,} of {count:,} cells and no line end, so the file looks "
+                "cut off; if it is whole, end the line"
+            )
+        return None
+
+    def _tidy(self, frame: pl.DataFrame) -> pl.DataFrame:
+        frame = frame[:, : len(self.layout.names)]
+        # Most chunks are cleared by a look at one column.
+        if _blank_rows(frame[:, :1]).any():
+            frame = frame.filter(~_blank_rows(frame))
+        frame.columns = self.layout.names
+        return frame
+
+
+def _read(data: bytes, separator: str, width: int) -> pl.DataFrame:
+    # Polars takes the width from the first line, and looks there for signs of compression.
+    first_line = f'"_"{separator * (width - 1)}\n'.encode()
+    return pl.read_csv(
+        first_line + data,
+        has_header=False,
+        separator=separator,
+        schema=dict.fromkeys(map(str, range(width)), pl.String),
+        null_values="",
+        truncate_ragged_lines=False,
+    )[1:]
+
+
+def _blank_rows(frame: pl.DataFrame) -> pl.Series:
+    blank = pl.all().str.strip_chars().str.len_bytes().fill_null(0) == 0
+    return frame.select(pl.all_horizontal(blank)).to_series()
+
+
+def _single_spaces(data: bytes) -> bytes:
+    """Reduce each run of blanks to one space, or to none at either end of a line."""
+    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    space = codes == ord(" ")
+    codes = codes[~(space & np.roll(space | (codes == _LF) | (codes == _CR), -1))]
+    return codes[~((codes == ord(" ")) & np.roll(codes == _LF, 1))].tobytes()

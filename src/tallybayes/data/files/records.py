@@ -1,0 +1,97 @@
+"""What counts as a record and a cell, quoting faults included. Exact, but a Python loop."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tallybayes.data.files import limits
+
+# As a separator, a space stands for any run of spaces and tabs.
+SPACES = " "
+
+_LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
+_OPEN_TO_THE_END = re.compile(r'[ \t]*+"(?:[^"]++|"")*+\Z')
+_BLANKS = re.compile(r"[ \t]+")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How lines divide into cells."""
+
+    # None for a file of one column.
+    separator: str | None
+    # Whether a quoted cell may hold line breaks.
+    multiline: bool = True
+
+    @property
+    def may_be_unquoted(self) -> bool:
+        """Such files are often written with no quoting, so a cell may just start with a quote."""
+        return self.separator in (None, "\t")
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    # Where it lies in the text, line end included.
+    start: int
+    end: int
+    # A cell opens a quote that is never properly closed. The cell is given as written.
+    unclosed: bool
+
+
+def records(text: str, dialect: Dialect, *, final: bool) -> Iterator[Record]:
+    """Yield each record, blank ones too. Unless `final`, stop at one that needs more text."""
+    separator, pattern = dialect.separator, _cell_pattern(dialect)
+    start = 0
+    while start < len(text):
+        line = _LINE.match(text, start)
+        assert line
+        if '"' not in line[1]:
+            yield Record(_split(line[1], separator), start, line.end(), False)
+            start = line.end()
+            continue
+        cells, end, unclosed = [], line.end(), False
+        for cell in pattern.finditer(text, start):
+            quoted, plain, more = cell.groups()
+            cells.append(plain if quoted is None else quoted.replace('""', '"'))
+            if plain and plain.lstrip(" \t").startswith('"'):
+                if not final and dialect.multiline and _OPEN_TO_THE_END.match(text, cell.start()):
+                    return
+                unclosed |= '"' not in plain.lstrip(" \t")[1:].replace('""', "")
+            if more is None or len(cells) > limits.MAX_COLUMNS:
+                end = cell.end()
+                break
+        yield Record(cells, start, end, unclosed)
+        start = end
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    count = len(cells)
+    while count and not cells[count - 1].strip():
+        count -= 1
+    return count
+
+
+def _split(line: str, separator: str | None) -> list[str]:
+    if separator is None:
+        return [line]
+    if separator == SPACES:
+        return _BLANKS.split(line.strip(" \t"), limits.MAX_COLUMNS)
+    return line.split(separator, limits.MAX_COLUMNS)
+
+
+def _cell_pattern(dialect: Dialect) -> re.Pattern[str]:
+    """Match a cell and what ends it. The groups are: quoted text, plain text, separator."""
+    inside = r'(?:[^"]++|"")*+' if dialect.multiline else r'(?:[^"\r\n]++|"")*+'
+    line_end = r"(?:\r\n?|\n|\Z)"
+    if dialect.separator == SPACES:
+        cell = rf'[ \t]*+(?:"({inside})"|([^ \t\r\n]*+))'
+        return re.compile(rf"{cell}(?:[ \t]*+{line_end}|([ \t]))")
+    # With no separator, a line break stands in: the line end always matches before it can.
+    separator = re.escape(dialect.separator or "\n")
+    pad = " *+" if dialect.separator == "\t" else r"[ \t]*+"
+    cell = rf'(?:{pad}"({inside})"{pad}|([^{separator}\r\n]*+))'
+    return re.compile(rf"{cell}(?:{line_end}|({separator}))")
