@@ -51,7 +51,7 @@ def heads_numbers(rows: list[Row], at: int) -> bool:
     row = rows[at]
     cells = [row[column] for column in number_columns(rows[at + 1 :]) if column < len(row)]
     words = sum(cell.casefold() not in _MISSING and not NUMBER.fullmatch(cell) for cell in cells)
-    return words > 0 and (2 * words >= len(cells) or not _recurs(rows, at))
+    return words > 0 and (2 * words >= len(cells) or not _recurs(rows[at:], 0))
 
 
 def find_table(
@@ -68,7 +68,7 @@ def find_table(
             (count, at == start, -at)
             for at, row in enumerate(rows[: start + 20])
             if (count := matches(row, names))
-            and (at <= start or heads_numbers(rows, at) or not _recurs(rows, at))
+            and (at <= start or heads_numbers(rows, at) or not _recurs(rows[start:], at - start))
         ]
         if named:
             return -max(named)[2], True
@@ -76,6 +76,8 @@ def find_table(
         unnamed = bool(names) and all(_UNNAMED.fullmatch(name) for name in names)
         header = not unnamed and _is_header(rows, start)
     if not header:
+        if rows[start][0].startswith("# ") and len(rows[start]) > 1 and start + 1 < len(rows):
+            return start + 1, False
         # With no header to end the titles, a row as wide as the table is data, however empty.
         width = mode(map(len, rows))
         while start and _is_sparse_data(rows, start - 1, width):
@@ -113,16 +115,23 @@ def _skip_titles(rows: list[Row], gaps: set[int]) -> int:
             break
     # A title can be as wide as a narrow table, but then a blank line sets it off.
     below = start + 1
-    if below in gaps and heads_numbers(rows, below) and not _recurs(rows, below):
+    if (
+        below in gaps
+        and below < len(rows)
+        and heads_numbers(rows, below)
+        and not _recurs(rows, below)
+    ):
         return below
     return start
 
 
 def _is_title(rows: list[Row], at: int, width: int) -> bool:
     row, below = rows[at], rows[at + 1]
+    if row[0] == "#" and extent(row) != width:
+        return True
     if is_comment(row):
         if width == 1:
-            return row[0].startswith("# ") or row[0] == "#"
+            return row[0].startswith("# ")
         if extent(row) < width:
             return True
         # As wide as the table, it may be a header such as NumPy writes, or data such as #ff0000.
@@ -137,7 +146,7 @@ def _is_title(rows: list[Row], at: int, width: int) -> bool:
 
 def _is_sparse_data(rows: list[Row], at: int, width: int) -> bool:
     row = rows[at]
-    if len(row) < width or is_comment(row):
+    if len(row) < width or row[0].startswith("#"):
         return False
     return not row[0] or 0 not in number_columns(rows[at + 1 :])
 
@@ -164,7 +173,7 @@ def _recurs(rows: list[Row], at: int) -> bool:
     """Whether half of a row's cells turn up again in their columns, as values do."""
     row = rows[at][:_COLUMNS]
     # Files joined end to end repeat the whole header, which says nothing.
-    others = [other for other in rows[at + 1 :] if other != rows[at]]
+    others = [other for other in rows if other != rows[at]]
     again = [
         any(other[column : column + 1] == [cell] for other in others)
         for column, cell in enumerate(row)

@@ -108,7 +108,7 @@ class _Reading:
             return regular and (numbers or not prose or width > 2)
         return regular or not prose
 
-    def merit(self) -> tuple[int, float, float]:
+    def merit(self) -> tuple[int, float, int]:
         """Wanted names found, then rows of one width, then cells with no separator left in them."""
         if self.dialect.separator is None:
             # A title that is one wanted name loses to a header that holds it too.
@@ -117,8 +117,8 @@ class _Reading:
         width = mode(len(row) for row in rows if len(row) > 1)
         divided = 1 - _share(rows, 1)
         cells = [cell for row in self.table[:20] for cell in row[:50]]
-        whole = sum(bool(NUMBER.fullmatch(cell)) or not _UNSPLIT.search(cell) for cell in cells)
-        return self.matches, divided + _share(rows, width), whole / len(cells)
+        unsplit = sum(bool(_UNSPLIT.search(cell)) and not NUMBER.fullmatch(cell) for cell in cells)
+        return self.matches, divided + _share(rows, width), -unsplit
 
     def layout(self, file: File, skipped: int) -> Layout:
         first, record = self.table[0], self.records[self.start]

@@ -173,4 +173,5 @@ def _single_spaces(data: bytes) -> bytes:
     codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
     space = codes == ord(" ")
     codes = codes[~(space & np.roll(space | (codes == _LF) | (codes == _CR), -1))]
-    return codes[~((codes == ord(" ")) & np.roll(codes == _LF, 1))].tobytes()
+    codes = codes[~((codes == ord(" ")) & np.roll(codes == _LF, 1))]
+    return codes.tobytes()

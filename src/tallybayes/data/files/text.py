@@ -18,8 +18,8 @@ from tallybayes.errors import DataError
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 _SAMPLE_BYTES = 32 << 10
 _ASCII_LINES = re.compile(rb"(?:[\0-\x7f]*[\r\n])?")
-# Ends between two characters in each of the encodings.
-_WHOLE_CHARACTERS = re.compile(rb"(?:....)*(?=[\0-/])", re.DOTALL)
+# Ends between characters: before ASCII punctuation, and in step with UTF-16 or UTF-32 if marked.
+_WHOLE_CHARACTERS = re.compile(rb"(?:(?=[\0\xfe\xff]{2})(?:....)*|.*)(?=[\0-/])", re.DOTALL)
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1a]")
 _OPTION = "--encoding (encoding= in tb.read)"
 

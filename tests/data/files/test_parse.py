@@ -1,0 +1,119 @@
+import csv
+import io
+import random
+
+import pytest
+
+from tallybayes.errors import DataError
+
+FILLER = "0,filler\n" * 30
+
+
+@pytest.mark.parametrize(
+    ("line", "row"),
+    [
+        ('1,"a,\n""b"""', ("1", 'a,\n"b"')),
+        ('1,""', ("1", None)),
+        ('1,6" nail', ("1", '6" nail')),
+        ('6" nail,2" screw', ('6" nail', '2" screw')),
+        ('1, "a, b" ', ("1", "a, b")),
+        ('1,"Great" film', ("1", '"Great" film')),
+        ('1,"a "b" c"', ("1", '"a "b" c"')),
+        ("x^, NA ", ("x^", " NA ")),
+        ("1", ("1", None)),
+        ("1,a,, ", ("1", "a")),
+    ],
+)
+def test_cells_are_read_as_written(table, line, row):
+    assert table(f"n,text\n{line}\n{line}\n")[1:] == [row, row]
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("1,a,b\n", r"has 3 cells, but the table has 2 columns.*--separator"),
+        ('1,"a\n2,b\n', "opens a quote"),
+        ('1,"a\n2,"b"\n3,"c\n', "opens a quote"),
+        ('1,"a', "opens a quote"),
+        ("1", "has only 1 of 2 cells.*cut off"),
+    ],
+)
+def test_a_faulty_row_is_refused_by_line(table, small_chunks, line, fault):
+    with pytest.raises(DataError, match=rf"^line 34 of .*data\.csv {fault}"):
+        table(f'n,text\n0,"two\nlines"\n{FILLER}{line}')
+
+
+def test_an_unclosed_quote_in_the_header_is_refused(table):
+    with pytest.raises(DataError, match=r"line 1 of .* opens a quote"):
+        table('n,"text\n1,a\n')
+
+
+def test_a_late_value_in_a_dropped_column_is_refused(table, small_chunks):
+    with pytest.raises(DataError, match=r"line 52 of .* has 3 cells"):
+        table("a,b,\n" + "1,2,\n" * 50 + "1,2,3\n")
+
+
+def test_unquoted_tsv_keeps_its_quotes(table):
+    found = table('n\ttext\n1\t"so\n2\t"he said\n3\tto me"\n')
+    assert found[1:] == [("1", '"so'), ("2", '"he said'), ("3", 'to me"')]
+
+
+def test_a_cell_may_span_many_blocks(table, small_chunks):
+    cell = "line\n" * 200
+    assert table(f'n,text\n{FILLER}1,"{cell}"\n2,x\n')[-2:] == [("1", cell), ("2", "x")]
+
+
+@pytest.mark.parametrize("row", ["1," + "x" * 2000, '1,"' + "x\n" * 1000 + '"'])
+def test_an_endless_row_is_refused(table, small_chunks, monkeypatch, row):
+    monkeypatch.setattr("tallybayes.data.files.limits.MAX_RECORD_BYTES", 1000)
+    with pytest.raises(DataError, match=r"line 32 of .* limit"):
+        table(f"n,text\n{FILLER}{row}\n")
+
+
+@pytest.mark.parametrize("row", ["1\n", '6"\n'])
+def test_padding_short_rows_does_not_swell_a_chunk(stream, monkeypatch, row):
+    monkeypatch.setattr("tallybayes.data.files.limits.CHUNK_CELLS", 40)
+    assert [chunk.frame.height for chunk in stream("a,b,c,d\n" + row * 25, ("a",))] == [10, 10, 5]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_tables_come_back_with_their_lines(stream, small_chunks, seed):
+    rng = random.Random(seed)
+    separator, end = rng.choice(",;\t|"), rng.choice(["\n", "\r\n", "\r"])
+    pieces = ["a", "é", "1", " ", '"', separator, "\n", "\r\n", "\r"]
+    quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    text, rows, lines = separator.join("xyz") + end, [], []
+    for _ in range(40):
+        row = ["".join(rng.choices(pieces, k=rng.randrange(4))) for _ in range(3)]
+        out = io.StringIO()
+        csv.writer(out, delimiter=separator, quoting=quoting).writerow(row)
+        written = out.getvalue().removesuffix("\r\n")
+        if rng.random() < 0.1:
+            row = ['6" nail', "b", "c"]
+            written = separator.join(row)
+        if "".join(row).strip():
+            rows.append(tuple(cell or None for cell in row))
+            lines.append(len(text.splitlines()) + 1)
+        text += written + end * rng.choice([1, 1, 1, 2])
+    found = stream(text if seed % 2 else text.rstrip("\r\n"), ("x",))
+    assert [row for chunk in found for row in chunk.frame.rows()] == rows
+    places = [chunk.locate(row) for chunk in found for row in range(chunk.frame.height)]
+    assert [int(place.split()[1]) for place in places] == lines
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_junk_reads_the_same_on_both_paths_or_is_refused(table, monkeypatch, seed):
+    def outcome(text):
+        try:
+            return table(text)
+        except DataError as error:
+            return str(error)
+
+    rng = random.Random(seed)
+    pieces = [*'aé1#,,;\t  "\r\n\n', '""', '"a"', "\ufeff"]
+    headers = ["", "a,b,c,d\n", "a\tb\tc\n", "a b c\n1 2 3\n" + "1 2 3\n" * 20, "a\n"]
+    texts = [rng.choice(headers) + "".join(rng.choices(pieces, k=12)) + "\n" for _ in range(80)]
+    fast = [outcome(text) for text in texts]
+    monkeypatch.setattr("tallybayes.data.files.parse.Lines._parse_regular", lambda self: None)
+    for text, expected in zip(texts, fast, strict=True):
+        assert outcome(text) == expected, repr(text)
