@@ -173,5 +173,4 @@ def _single_spaces(data: bytes) -> bytes:
     codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
     space = codes == ord(" ")
     codes = codes[~(space & np.roll(space | (codes == _LF) | (codes == _CR), -1))]
-    codes = codes[~((codes == ord(" ")) & np.roll(codes == _LF, 1))]
-    return codes.tobytes()
+    return bytes(codes[~((codes == ord(" ")) & np.roll(codes == _LF, 1))])
