@@ -10,6 +10,7 @@ KERNELS = Path("src/tallybayes/kernels")
 
 # No fused multiply-add, so that every processor rounds alike.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi"]
+FLAGS += ["-fno-strict-aliasing"]  # kernels reuse buffers under other types
 
 extensions = [
     Extension(

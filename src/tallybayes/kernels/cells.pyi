@@ -1,0 +1,33 @@
+from collections.abc import Callable
+from typing import Any
+
+from ..aliases import Array, Floats, Ints
+from .strings import Strings
+
+class Cells:
+    rows: int
+    width: int
+    sparse: bool
+    work: int
+    @staticmethod
+    def of_columns(columns: list[Array | Strings], rows: int) -> Cells: ...
+    @staticmethod
+    def of_array(array: Array, picks: Ints) -> Cells: ...
+    @staticmethod
+    def of_sparse(matrix: Any) -> Cells: ...
+    @staticmethod
+    def of_row(
+        values: list[Any], picks: list[int], textual: bytes, least: float
+    ) -> Cells | None: ...
+    def checked(self, least: float, complain: Callable[[int, int, float], None]) -> Cells: ...
+    def to_numbers(self) -> Floats: ...
+    def sizes(self, j: int = -1) -> Ints: ...
+
+class Rows:
+    size: int
+    classes: int
+    labels: Array
+    weights: Floats | None
+    def __init__(self, labels: Array, weights: Floats | None, classes: int) -> None: ...
+    def totals(self) -> Floats: ...
+    def runs(self, sizes: Ints, most: int) -> list[tuple[int, Ints]]: ...

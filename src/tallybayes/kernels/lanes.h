@@ -1,0 +1,137 @@
+/* The innermost loops over doubles. They are C because Cython can spell neither vector types nor
+   a copy of a function for each kind of processor. Every copy does the same sums in the same
+   order, so results do not depend on which one runs. */
+#ifndef TALLYBAYES_LANES_H
+#define TALLYBAYES_LANES_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if !defined(__GNUC__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "tallybayes needs GCC or Clang, and a little-endian processor"
+#endif
+
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define CLONED static __attribute__((target_clones("avx2", "default"), unused))
+#else
+#define CLONED static __attribute__((unused))
+#endif
+#define INLINED static inline __attribute__((always_inline))
+
+/* Rows of class scores are padded to a multiple of LANES. */
+#define LANES 4
+typedef double lanes __attribute__((vector_size(8 * LANES), aligned(8), may_alias));
+
+/* Runs STEP(blocks) over `width` doubles, at most six vectors at a time. `blocks` is a constant in
+   each branch, so that the sums stay in registers. */
+#define IN_BLOCKS(STEP)                                     \
+    for (ptrdiff_t at = 0; at < width; at += 6 * LANES)     \
+        switch ((width - at) / LANES) {                     \
+        case 1: STEP(1); break;                             \
+        case 2: STEP(2); break;                             \
+        case 3: STEP(3); break;                             \
+        case 4: STEP(4); break;                             \
+        case 5: STEP(5); break;                             \
+        default: STEP(6);                                   \
+        }
+
+INLINED void add_row_blocks(double *out, const double *table, ptrdiff_t width, const int32_t *picks,
+                            ptrdiff_t step, const double *factors, ptrdiff_t n, const int blocks) {
+    lanes sum[6];
+    for (int b = 0; b < blocks; b++) sum[b] = ((lanes *)out)[b];
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const lanes *row = (const lanes *)(table + picks[i * step] * width);
+        if (factors && i + 12 < n)
+            for (int b = 0; b <= blocks; b += 2)
+                __builtin_prefetch(table + picks[(i + 12) * step] * width + b * LANES);
+        for (int b = 0; b < blocks; b++) sum[b] += row[b] * (factors ? factors[i] : 1.0);
+    }
+    for (int b = 0; b < blocks; b++) ((lanes *)out)[b] = sum[b];
+}
+
+/* out[r] += the sum of table[picks[i][r]] over i, for each of `rows` rows. */
+CLONED void add_rows(double *out, const double *table, ptrdiff_t width, const int32_t *picks,
+                     ptrdiff_t n, ptrdiff_t rows) {
+#define STEP(blocks) \
+    for (ptrdiff_t r = 0; r < rows; r++) \
+        add_row_blocks(out + r * width + at, table + at, width, picks + r, rows, NULL, n, blocks)
+    IN_BLOCKS(STEP)
+#undef STEP
+}
+
+/* out += the sum of factors[i] * table[picks[i]]. */
+CLONED __attribute__((nonnull)) void add_scaled_rows(double *out, const double *table,
+        ptrdiff_t width, const int32_t *picks, const double *factors, ptrdiff_t n) {
+#define STEP(blocks) add_row_blocks(out + at, table + at, width, picks, 1, factors, n, blocks)
+    IN_BLOCKS(STEP)
+#undef STEP
+}
+
+INLINED void add_bell_blocks(double *out, const double *table, ptrdiff_t width, const double *x,
+                             ptrdiff_t d, const int blocks) {
+    lanes sum[6];
+    for (int b = 0; b < blocks; b++) sum[b] = ((lanes *)out)[b];
+    for (ptrdiff_t j = 0; j < d; j++, table += 4 * width) {
+        const lanes *mean = (const lanes *)table, *scale = (const lanes *)(table + width);
+        const lanes *peak = (const lanes *)(table + 2 * width);
+        const lanes *missing = (const lanes *)(table + 3 * width);
+        if (x[j] == x[j])
+            for (int b = 0; b < blocks; b++) {
+                lanes z = (x[j] - mean[b]) * scale[b];
+                sum[b] += peak[b] - z * z;
+            }
+        else
+            for (int b = 0; b < blocks; b++) sum[b] += missing[b];
+    }
+    for (int b = 0; b < blocks; b++) ((lanes *)out)[b] = sum[b];
+}
+
+/* out[r] += the sum over columns of peak - ((x - mean) * scale)^2, or of `missing` for NaN.
+   `table` is [d][mean, scale, peak, missing][width]. */
+CLONED void add_bells(double *out, const double *table, ptrdiff_t width, const double *x,
+                      ptrdiff_t d, ptrdiff_t rows) {
+#define STEP(blocks) \
+    for (ptrdiff_t r = 0; r < rows; r++) \
+        add_bell_blocks(out + r * width + at, table + at, width, x + r * d, d, blocks)
+    IN_BLOCKS(STEP)
+#undef STEP
+}
+
+/* A 12-bit hash of a number, as a double. Zero hashes to zero. */
+INLINED double fingerprint(double x) {
+    uint64_t bits;
+    x += 0.0;
+    memcpy(&bits, &x, 8);
+    bits = ((uint64_t)(uint32_t)(bits ^ bits >> 32) * 0x9E3779B1u >> 20 & 0xFFF) | 0x433ull << 52;
+    memcpy(&x, &bits, 8);
+    return x - 0x1p52;
+}
+
+/* Adds a row to its class's running sums. The origin is the first value seen in each column. */
+CLONED void add_moments(const double *restrict x, double weight, ptrdiff_t d,
+                        double *restrict origin, double *restrict count, double *restrict sum,
+                        double *restrict squares, double *restrict prints,
+                        double *restrict print_squares) {
+    for (ptrdiff_t j = 0; j < d; j++) {
+        double from = origin[j] == origin[j] ? origin[j] : x[j];
+        double w = x[j] == x[j] ? weight : 0.0, step = x[j] == x[j] ? x[j] - from : 0.0;
+        double print = fingerprint(x[j]);
+        origin[j] = from;
+        count[j] += w;
+        sum[j] += w * step;
+        squares[j] += w * step * step;
+        prints[j] += w * print;
+        print_squares[j] += w * print * print;
+    }
+}
+
+/* Whether any value is infinite or below `least`. NaN is neither. */
+CLONED int any_outside(const double *x, ptrdiff_t n, double least) {
+    int64_t found = 0;
+    for (ptrdiff_t i = 0; i < n; i++) found |= (x[i] < least) | (x[i] == INFINITY) ? -1 : 0;
+    return found != 0;
+}
+
+#endif

@@ -1,0 +1,32 @@
+from libc.stdint cimport int32_t
+from libc.stdlib cimport realloc
+
+
+cdef extern from "lanes.h" nogil:
+    enum: LANES
+    void prefetch "__builtin_prefetch"(const void* address)
+    void add_rows(double* out, const double* table, Py_ssize_t width, const int32_t* picks,
+                  Py_ssize_t n, Py_ssize_t rows)
+    void add_scaled_rows(double* out, const double* table, Py_ssize_t width, const int32_t* picks,
+                         const double* factors, Py_ssize_t n)
+    void add_bells(double* out, const double* table, Py_ssize_t width, const double* x,
+                   Py_ssize_t d, Py_ssize_t rows)
+    void add_moments(const double* x, double weight, Py_ssize_t d, double* origin, double* count,
+                     double* sum, double* squares, double* prints, double* print_squares)
+    bint any_outside(const double* x, Py_ssize_t n, double least)
+
+
+cdef inline void* resized(void* memory, size_t size) except NULL nogil:
+    """realloc that raises. The old memory stays the caller's if it does."""
+    memory = realloc(memory, size + 1)
+    if memory == NULL:
+        with gil:
+            raise MemoryError
+    return memory
+
+
+cdef inline int require(bint condition, const char* claim) except -1 nogil:
+    if not condition:
+        with gil:
+            raise ValueError(f"expected {claim.decode()}")
+    return 0

@@ -1,0 +1,24 @@
+from collections.abc import Sequence
+
+from ..aliases import Array, Floats, Ints
+from .cells import Cells, Rows
+from .scoring import Term
+from .vocabulary import Vocabulary
+
+UNSEEN_CODE: int
+MISSING_CODE: int
+FIRST_CODE: int
+
+class Grid:
+    columns: int
+    tables: int
+    size: int
+    starts: Ints
+    def __init__(
+        self, axes: list[Vocabulary | Floats], tables: Sequence[Sequence[int]] | None = None
+    ) -> None: ...
+    def places(self, cells: Cells) -> Array: ...
+    def count(self, cells: Cells, rows: Rows, start: int, stop: int) -> Floats: ...
+
+class Lookup(Term):
+    def __init__(self, grid: Grid, scores: Floats) -> None: ...

@@ -1,0 +1,10 @@
+from .cells cimport Cells
+from .lanes cimport LANES
+
+
+cdef class Term:
+    cdef readonly Py_ssize_t classes, columns
+    cdef Py_ssize_t width
+    cdef int shape(self, Py_ssize_t columns, Py_ssize_t classes) except -1
+    cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil
+    cdef object padded(self, table)

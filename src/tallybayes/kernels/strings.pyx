@@ -1,0 +1,323 @@
+"""A column of strings as UTF-8 in NFC, borrowed from its owner wherever possible."""
+
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
+from libc.math cimport fabs, floor
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdio cimport snprintf
+from libc.stdlib cimport free, strtod
+from libc.string cimport memcpy, memset
+
+from .lanes cimport require, resized
+
+from unicodedata import normalize
+
+import numpy as np
+
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
+cdef extern from "unicode14.h":
+    const int* COMBINING_RUNS
+
+
+# The Arrow C stream interface, which is a fixed ABI.
+cdef struct ArrowSchema:
+    const char* format
+    const char* name
+    const char* metadata
+    int64_t flags, n_children
+    void* children
+    void* dictionary
+    void (*release)(ArrowSchema*) noexcept
+    void* private_data
+
+cdef struct ArrowArray:
+    int64_t length, null_count, offset, n_buffers, n_children
+    const void** buffers
+    void* children
+    void* dictionary
+    void (*release)(ArrowArray*) noexcept
+    void* private_data
+
+cdef struct ArrowStream:
+    int (*get_schema)(ArrowStream*, ArrowSchema*) noexcept
+    int (*get_next)(ArrowStream*, ArrowArray*) noexcept
+    void* get_last_error
+    void* release
+    void* private_data
+
+# A string of up to 12 bytes lies in the view itself, from `prefix` on.
+cdef struct ArrowView:
+    int32_t size, prefix, buffer, offset
+
+
+cdef enum:
+    UNSTABLE = 255
+
+cdef uint8_t COMBINING[0x110000]
+
+
+cdef void fill_combining() noexcept:
+    cdef const int* run = COMBINING_RUNS
+    while run[0] < 0x110000:
+        if run[1]:
+            memset(COMBINING + run[0], run[1], run[2] - run[0])
+        run += 2
+
+
+fill_combining()
+
+
+cdef bint surely_nfc(Span cell) noexcept nogil:
+    """The quick check of Unicode Standard Annex 15."""
+    cdef const unsigned char* text = <const unsigned char*>cell.data
+    cdef Py_ssize_t i = 0
+    cdef uint64_t eight
+    cdef int order, before = 0
+    while i < cell.size:
+        if text[i] < 0x80:
+            before = 0
+            i += 1
+            while i + 8 <= cell.size:
+                memcpy(&eight, text + i, 8)
+                if eight & 0x8080808080808080ULL:
+                    break
+                i += 8
+        else:
+            order = COMBINING[next_point(text, cell.size, &i)]
+            if order == UNSTABLE or 0 < order < before:
+                return False
+            before = order
+    return True
+
+
+cdef int span_of(str text, Span* span, list owners) except -1:
+    """Points `span` at the text in NFC. `owners` keeps the bytes alive."""
+    cdef bytes encoded
+    if PyUnicode_IS_ASCII(text):
+        span.data = PyUnicode_AsUTF8AndSize(text, &span.size)
+        owners.append(text)
+        return 0
+    encoded = text.encode("utf-8", "replace")
+    if not surely_nfc(Span(encoded, len(encoded))):
+        encoded = normalize("NFC", text).encode("utf-8", "replace")
+    span[0] = Span(encoded, len(encoded))
+    owners.append(encoded)
+    return 0
+
+
+cdef Py_ssize_t spell(double value, bint single, char* out) noexcept nogil:
+    """Writes a number's canonical text, the shortest that reads back, into 32 bytes."""
+    cdef int digits, i, size = 0
+    cdef double back
+    if value == floor(value) and fabs(value) < 9e18:
+        return spell_whole(<long long>value, out)
+    for digits in range(6 if single else 15, 18):
+        size = snprintf(out, 32, "%.*g", digits, value)
+        back = strtod(out, NULL)
+        if (<float>back if single else back) == value:
+            break
+    for i in range(size):
+        if out[i] == c',':  # the C locale may have been changed
+            out[i] = c'.'
+    return size
+
+
+cdef bint is_missing(value) except -1:
+    """None, NaN, NaT and pandas.NA, whose comparisons have no truth value."""
+    if value is None:
+        return True
+    try:
+        return bool(value != value)
+    except TypeError:
+        return True
+
+
+cdef str text_of(value):
+    cdef char[32] digits
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, (bool, np.bool_)):
+        return "true" if value else "false"
+    if isinstance(value, (list, tuple, dict, set, np.ndarray)):
+        raise TypeError(f"a cell cannot be a {type(value).__name__}")
+    if is_missing(value):
+        return None
+    if isinstance(value, (float, np.floating)):
+        return digits[:spell(value, isinstance(value, np.float32), digits)].decode()
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+
+
+def canonical_text(value):
+    """The text by which a label or category matches; None if it is missing."""
+    cdef Span span
+    cdef list owners = []
+    text = text_of(value)
+    if text is None:
+        return None
+    span_of(text, &span, owners)
+    span = canonical(span)
+    return PyUnicode_DecodeUTF8(span.data, span.size, NULL) or None
+
+
+def as_numbers(list values):
+    """The values as an int64 or float64 array, or None unless all are numbers or missing."""
+    cdef Py_ssize_t i
+    cdef bint whole = True, exact = True
+    numbers = np.empty(len(values))
+    cdef double[::1] out = numbers
+    for i, value in enumerate(values):
+        if isinstance(value, float):
+            out[i] = value
+            whole = False
+        elif isinstance(value, (str, bool, np.float32, list, tuple, np.ndarray)):
+            return None
+        elif isinstance(value, (int, np.integer)):
+            if not -2**63 < value < 2**63:
+                return None
+            out[i] = value
+            exact &= fabs(out[i]) < 2.0**53
+        elif is_missing(value):
+            out[i] = float("nan")
+            whole = False
+        else:
+            return None
+    if exact:
+        return numbers
+    return np.array(values, dtype=np.int64) if whole else None
+
+
+cdef class ArrowChunk:
+    cdef ArrowArray array
+
+    def __dealloc__(self):
+        if self.array.release != NULL:
+            self.array.release(&self.array)
+
+
+cdef class Strings:
+    def __cinit__(self):
+        self.owners = []
+
+    def __dealloc__(self):
+        free(self.spans)
+
+    @staticmethod
+    def of(list values):
+        """Any Python values, as text. A TypeError has the row as its second argument."""
+        cdef Strings self = sized(len(values))
+        cdef Py_ssize_t i
+        for i in range(self.size):
+            value = values[i]
+            if type(value) is not str:
+                try:
+                    value = text_of(value)
+                except TypeError as error:
+                    raise TypeError(str(error), i) from None
+            if value is None:
+                self.spans[i] = Span(NULL, -1)
+            else:
+                span_of(value, &self.spans[i], self.owners)
+        return self
+
+    @staticmethod
+    def of_series(series):
+        """A Polars series of strings, without a copy."""
+        cdef Strings self = sized(len(series))
+        cdef ArrowSchema schema
+        cdef ArrowChunk chunk
+        cdef Py_ssize_t done = 0
+        capsule = series.__arrow_c_stream__()
+        cdef ArrowStream* stream = <ArrowStream*>PyCapsule_GetPointer(capsule, "arrow_array_stream")
+        require(stream.get_schema(stream, &schema) == 0, "an Arrow schema")
+        views = schema.format == b"vu"
+        schema.release(&schema)
+        require(views, "Arrow string views")
+        while done < self.size:
+            chunk = ArrowChunk()
+            require(stream.get_next(stream, &chunk.array) == 0 and chunk.array.release != NULL
+                    and chunk.array.length <= self.size - done, "as many strings as rows")
+            self.owners.append(chunk)
+            with nogil:
+                read_views(&chunk.array, self.spans + done)
+            done += chunk.array.length
+        self.normalise()
+        return self
+
+    cdef int normalise(self) except -1:
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.size):
+                if not surely_nfc(self.spans[i]):
+                    with gil:
+                        span_of(self[i], &self.spans[i], self.owners)
+        return 0
+
+    @staticmethod
+    def joined(list columns):
+        """The columns end to end, in memory of their own."""
+        cdef Strings column, self = sized(sum([len(column) for column in columns]))
+        cdef Py_ssize_t i, row = 0
+        store = bytearray(sum([column.sizes().sum() for column in columns]))
+        cdef char* out = store
+        for column in columns:
+            for i in range(column.size):
+                self.spans[row] = Span(out, column.spans[i].size)
+                if column.spans[i].size > 0:
+                    memcpy(out, column.spans[i].data, column.spans[i].size)
+                    out += column.spans[i].size
+                row += 1
+        self.owners.append(store)
+        return self
+
+    def take(self, const int64_t[:] rows):
+        cdef Strings taken = sized(rows.shape[0])
+        cdef Py_ssize_t i
+        for i in range(taken.size):
+            require(0 <= rows[i] < self.size, "a row of the column")
+            taken.spans[i] = self.spans[rows[i]]
+        taken.owners = self.owners
+        return taken
+
+    def sizes(self):
+        """The bytes in each cell."""
+        cdef Py_ssize_t i
+        sizes = np.empty(self.size, dtype=np.int64)
+        cdef int64_t[::1] out = sizes
+        for i in range(self.size):
+            out[i] = max(self.spans[i].size, 0)
+        return sizes
+
+    def __len__(self):
+        return self.size
+
+    def __getitem__(self, Py_ssize_t row):
+        if not 0 <= row < self.size:
+            raise IndexError(row)
+        if self.spans[row].size < 0:
+            return None
+        return PyUnicode_DecodeUTF8(self.spans[row].data, self.spans[row].size, "replace")
+
+
+cdef Strings sized(Py_ssize_t size):
+    cdef Strings strings = Strings.__new__(Strings)
+    strings.spans = <Span*>resized(NULL, size * sizeof(Span))
+    strings.size = size
+    return strings
+
+
+cdef void read_views(const ArrowArray* array, Span* out) noexcept nogil:
+    cdef const uint8_t* valid = <const uint8_t*>array.buffers[0]
+    cdef const ArrowView* view
+    cdef int64_t i, at
+    for i in range(array.length):
+        at = array.offset + i
+        view = <const ArrowView*>array.buffers[1] + at
+        if valid != NULL and not valid[at >> 3] >> (at & 7) & 1:
+            out[i] = Span(NULL, -1)
+        elif view.size <= 12:
+            out[i] = Span(<const char*>&view.prefix, view.size)
+        else:
+            out[i] = Span(<const char*>array.buffers[2 + view.buffer] + view.offset, view.size)

@@ -1,0 +1,3 @@
+VERSION: int
+
+def features(text: str, view: int = 0) -> list[str]: ...

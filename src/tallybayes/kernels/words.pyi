@@ -1,0 +1,31 @@
+from enum import IntEnum
+
+from ..aliases import Array, Floats, Ints
+from .cells import Cells, Rows
+from .ledger import Bag
+from .scoring import Term
+from .vocabulary import Vocabulary
+
+class Amount(IntEnum):
+    EACH = 0
+    ONCE = 1
+    UNIT = 2
+
+def count_words(
+    cells: Cells, j: int, rows: Rows, picks: Ints, view: int, amount: Amount
+) -> tuple[Bag, tuple[float, float, float]]: ...
+
+class WordScores(Term):
+    def __init__(
+        self,
+        columns: int,
+        j: int,
+        vocabulary: Vocabulary,
+        sizes: Array,
+        labels: Array,
+        scores: Floats,
+        own: Floats,
+        each: Floats,
+        bias: Floats,
+        once: bool,
+    ) -> None: ...
