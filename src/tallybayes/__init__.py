@@ -1,0 +1,51 @@
+"""Fast, accurate naive Bayes for tables and text. The names in `__all__` are the public ones."""
+
+# Names are imported on first use, so that importing the package costs next to nothing.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .data.files import read
+    from .errors import DataError
+    from .explain.evaluation import Evaluation, evaluate
+    from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+    from .model import NaiveBayes, load
+
+__all__ = [
+    "Bernoulli",
+    "Binned",
+    "Categorical",
+    "DataError",
+    "Evaluation",
+    "Gaussian",
+    "Kernel",
+    "Multinomial",
+    "NaiveBayes",
+    "Text",
+    "evaluate",
+    "load",
+    "read",
+]
+__version__ = "0.1.0"
+
+_HOMES = {
+    "DataError": "errors",
+    "Evaluation": "explain.evaluation",
+    "NaiveBayes": "model",
+    "evaluate": "explain.evaluation",
+    "load": "model",
+    "read": "data.files",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'tallybayes' has no attribute {name!r}")
+        from importlib import import_module
+
+        value = getattr(import_module(f".{_HOMES.get(name, 'families')}", __name__), name)
+        globals()[name] = value
+        return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,7 +1,20 @@
-"""The one exception that bad input raises."""
+"""The one exception that bad input raises, and how its messages quote values."""
+
+from collections.abc import Sequence
 
 
 class DataError(ValueError):
     """The data, or a model file, cannot be used. The message names the place and the cause."""
 
     __module__ = "tallybayes"
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, on one line, with control characters spelt out."""
+    text = repr(value[:200] if isinstance(value, str) else value)
+    return text if len(text) <= 60 else f"{text[:56]}...{text[-1]}"
+
+
+def listed(values: Sequence[object], most: int = 12) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + more

@@ -1,0 +1,83 @@
+"""What a column holds, judged by its cells."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..kernels.categories import distinct
+from ..kernels.cells import Cells
+from ..kernels.numerals import Spelling
+from ..kernels.strings import Strings
+from .columns import is_categorical
+from .memory import Documents
+from .numbers import Reading, best_reading
+from .table import Table
+
+Kind: TypeAlias = Literal["number", "flag", "category", "text", "id"]
+
+# Cells of a column to look at. A column with this many, all different, is taken for an id.
+SURVEYED = 10_000
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u9fff]")
+
+
+def kind_of(table: Table, j: int) -> Kind | None:
+    """None for a column that holds no value."""
+    if isinstance(table, Documents):
+        return "text"
+    column = table.column(j)
+    if isinstance(column, Strings):
+        return _kind_of_strings(table, j, column)
+    if column.dtype.kind == "f" and np.isnan(column[:1]).all() and np.isnan(column).all():
+        return None
+    if is_categorical(table.raw(j)):
+        return "category"
+    return "flag" if column.dtype.kind == "b" else "number"
+
+
+def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
+    filled = np.flatnonzero(column.sizes())
+    if len(filled) > SURVEYED:
+        filled = np.random.default_rng(0).choice(filled, SURVEYED, replace=False)
+    cells = column.take(filled)
+    reading = best_reading(cells, table.origin.decimal)
+    values = len(cells) - reading.count(Spelling.EMPTY, Spelling.MARK)
+    if not values:
+        return None
+    if is_categorical(table.raw(j)):
+        return "category"
+    vocabulary = distinct(Cells.of_columns([cells], len(cells)), len(cells))[0]
+    if reading.count(Spelling.YES, Spelling.NO) == values:
+        words = {vocabulary[number].lower() for number in range(len(vocabulary))}
+        # One letter alone may be a code, such as F for female.
+        if words & {"yes", "no", "true", "false"} or {"y", "n"} <= words or {"t", "f"} <= words:
+            return "flag"
+    if _holds_numbers(reading, values, table.origin.untyped):
+        return "number"
+    step = max(1, len(vocabulary) // 200)
+    shown = [vocabulary[number][:200] for number in range(0, len(vocabulary), step)]
+    # In a script without spaces, a word has about two characters.
+    length = np.mean([len(text.split()) + len(UNSPACED.findall(text)) / 2 for text in shown])
+    variety = len(vocabulary) / len(cells)
+    if (length >= 2 and variety > 0.5) or (length >= 4 and len(vocabulary) > 100):
+        return "text"
+    if variety > 0.5 and sum("/" in text or "@" in text for text in shown) > len(shown) / 2:
+        return "text"  # addresses and paths repeat in their parts
+    return "id" if variety > 0.99 and len(cells) >= SURVEYED else "category"
+
+
+def _holds_numbers(reading: Reading, values: int, untyped: bool) -> bool:
+    fractions = reading.count(Spelling.MARKED, Spelling.EITHER)
+    if reading.count(Spelling.CODE) and not fractions:
+        return False
+    if reading.numbers == values:
+        # In a frame, whole numbers that were kept as strings are codes, unless NA explains it.
+        return bool(untyped or fractions or reading.count(Spelling.MARK))
+    # A few words among many numbers are mistakes, which reading the column will name. Beside a
+    # few numbers, as in 2, 3, 4, "more", they are categories.
+    different = len(np.unique(reading.values[~np.isnan(reading.values)]))
+    if different >= 10:
+        return reading.numbers >= 0.9 * values
+    return values - reading.numbers == 1 and fractions >= 2

@@ -1,0 +1,102 @@
+"""A seeded sample of the whole input, taken in one pass with bounded memory."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..aliases import Floats, Label
+from ..kernels.strings import Strings
+from .columns import Column, joined
+from .labels import Labelled
+from .table import Table, row_number
+
+# A sample stops growing at this many bytes, so wide rows and long documents give fewer rows.
+MOST_BYTES = 48 << 20
+
+
+class Sampler:
+    """Keeps the rows that draw the smallest tickets, in their own order.
+
+    A ticket depends only on the row's place in the input, not on how the input is cut up.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._random = np.random.default_rng(0)
+        self._bar = 1.0
+        # The latest batch waits, so that an input of one batch is never copied.
+        self._waiting: Labelled | None = None
+        self._pieces: list[Labelled] = []
+        self._tickets: Floats = np.empty(0)
+        self._bytes: Floats = np.empty(0)
+
+    def add(self, batch: Labelled) -> None:
+        if self._draw():
+            self._pieces[-1] = _join(self._pieces[-1:])
+            if len(self._tickets) > 2 * self.size or self._bytes.sum() > 1.5 * MOST_BYTES:
+                self._pieces = [_join([self._best()])]
+        self._waiting = batch
+
+    def result(self) -> Labelled | None:
+        """None if no row has weight."""
+        self._draw()
+        if self._pieces:
+            self._pieces = [self._best()]
+        return self._pieces[0] if self._pieces else None
+
+    def _draw(self) -> bool:
+        batch, self._waiting = self._waiting, None
+        if batch is None:
+            return False
+        drawn = self._random.random(batch.table.rows)
+        if batch.weights is not None:
+            drawn[batch.weights == 0] = np.inf
+        if (drawn < self._bar).sum() > self.size:
+            self._bar = np.partition(drawn, self.size)[self.size]
+        rows = np.flatnonzero(drawn < self._bar)
+        if len(rows):
+            self._pieces.append(batch if len(rows) == batch.table.rows else batch.take(rows))
+            self._tickets = np.concatenate([self._tickets, drawn[rows]])
+            self._bytes = np.concatenate([self._bytes, _bytes(self._pieces[-1].table)])
+        return bool(len(rows))
+
+    def _best(self) -> Labelled:
+        held = self._pieces[0] if len(self._pieces) == 1 else _join(self._pieces)
+        order = np.argsort(self._tickets)
+        room = min(self.size, 1 + int(np.searchsorted(self._bytes[order].cumsum(), MOST_BYTES)))
+        if room < len(order):
+            self._bar = min(self._bar, self._tickets[order[room]])
+        rows = np.flatnonzero(self._tickets < self._bar)
+        self._tickets, self._bytes = self._tickets[rows], self._bytes[rows]
+        return held if len(rows) == len(order) else held.take(rows)
+
+
+def _bytes(table: Table) -> Floats:
+    if table.sparse:
+        return np.asarray(12.0 * np.diff(table.matrix.indptr))
+    sizes = np.full(table.rows, 8.0 * len(table.names))
+    for j in range(len(table.names) if table.origin.untyped else 0):
+        if isinstance(column := table.column(j), Strings):
+            sizes += column.sizes()
+    return sizes
+
+
+def _join(pieces: list[Labelled]) -> Labelled:
+    """The pieces end to end, with the first one's columns. It keeps none of their cells alive."""
+    first = pieces[0].table
+
+    def column(table: Table, j: int) -> Column:
+        position = table.find(first.names[j])
+        return table.column(-1 if position is None else position)
+
+    columns = [joined([column(p.table, j) for p in pieces]) for j in range(len(first.names))]
+    classes: dict[str, Label] = {}
+    for piece in pieces:
+        classes = {**classes, **piece.classes, **classes}
+    codes = np.concatenate([piece.rows(list(classes)).labels for piece in pieces])
+    weights = [piece.weights for piece in pieces if piece.weights is not None]
+    # No error points into a sample: counting reads every row, and finds bad cells first.
+    table = replace(first, rows=len(codes), raw=columns.__getitem__, matrix=None, locate=row_number)
+    return Labelled(table, classes, codes, np.concatenate(weights) if weights else None)

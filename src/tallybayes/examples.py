@@ -1,0 +1,106 @@
+"""Labelled input, read against a schema and counted into a tally."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from .data.files import Wanted
+from .data.labels import Labelled, Targets
+from .data.sample import Sampler
+from .data.source import Source
+from .data.table import Table
+from .errors import DataError
+from .families.family import Family
+from .schema import Declared, Schema
+from .tally import Tally
+
+
+class Examples:
+    """X, y and the weights. Iterating gives labelled batches, as often as needed.
+
+    Without a schema, the first table and what the user declared start one.
+    """
+
+    def __init__(
+        self, X: Any, y: Any, sample_weight: Any, schema: Schema | None, declared: Declared = None
+    ) -> None:
+        self.schema, self._declared = schema, declared
+        self._targets = Targets(y, sample_weight)
+        self._source = Source(X, lambda: Wanted(self._expected()))
+
+    def _expected(self) -> tuple[str, ...]:
+        known = self.schema.header() if self.schema else ()
+        return (*known, *map(str, self._targets.names))
+
+    def _aligned(self, table: Table) -> Table:
+        if self.schema is None and (table.rows or table.names):
+            targets = self._targets
+            self.schema = Schema.start(table, self._declared, targets.target, targets.names)
+        return table if self.schema is None else self.schema.align(table)
+
+    def __iter__(self) -> Iterator[Labelled]:
+        return self._targets.label(map(self._aligned, self._source))
+
+    def count(self, for_numbers: Family, jobs: int, sampler: Sampler) -> Tally | None:
+        """The tally of all rows, or None if there is no table. The sampler sees every batch.
+
+        Files come sorted, so families are inferred on a sample of the whole input. The first batch
+        nearly always agrees with it, so counting starts on that guess, and only a wrong guess costs
+        a second pass.
+        """
+        tally: Tally | None = None
+        failure: DataError | None = None
+        guess: Schema | None = None
+        batches = 0
+        for batch in self:
+            assert self.schema is not None
+            sampler.add(batch)
+            batches += 1
+            if failure is None:
+                guess = (guess or self.schema).decided(_weighty(batch), for_numbers)
+                try:
+                    tally = _added(tally, _counted(guess, batch, jobs))
+                    guess = tally.schema
+                except DataError as error:
+                    if not self.schema.undecided:
+                        raise
+                    failure = error
+        sample = sampler.result() if self.schema and self.schema.undecided and batches > 1 else None
+        if self.schema and guess and sample:
+            schema = self.schema.decided(sample.table, for_numbers)
+            if not schema.families.items() <= guess.families.items() or schema.ids != guess.ids:
+                return count_all(self, schema, for_numbers, jobs)
+        if failure is not None:
+            raise failure
+        return tally
+
+
+def count_all(batches: Iterable[Labelled], schema: Schema, for_numbers: Family, jobs: int) -> Tally:
+    tally = Tally.empty(schema)
+    for batch in batches:
+        tally.add(_counted(tally.schema.decided(_weighty(batch), for_numbers), batch, jobs))
+    return tally
+
+
+def _weighty(batch: Labelled) -> Table:
+    """The table to infer families from. A batch without any weight was never seen."""
+    unseen = batch.weights is not None and not batch.weights.any()
+    return replace(batch.table, rows=0) if unseen else batch.table
+
+
+def _counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:
+    tally = Tally.of(schema, batch, jobs)
+    origin = batch.table.origin
+    marks = {origin.decimal} if origin.decimal else set(origin.proven.values())
+    if schema.decimal is None and origin.untyped and len(marks) == 1:
+        tally.schema = replace(schema, decimal=marks.pop())
+    return tally
+
+
+def _added(tally: Tally | None, more: Tally) -> Tally:
+    if tally is None:
+        return more
+    tally.add(more)
+    return tally

@@ -1,0 +1,27 @@
+"""Numbers, cut into bins that are then treated as categories."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..aliases import Name
+from ..kernels.scoring import Term
+from .counts import PerColumn
+from .histogram import Histogram, HistogramFamily
+from .lookup import coded, lookup
+from .smoothing import log_shares
+
+
+@dataclass(frozen=True, repr=False)
+class Binned(HistogramFamily):
+    """Numbers in up to `bins` bins of about equally many rows, with Laplace smoothing."""
+
+    bins: int = 10
+
+    def __post_init__(self) -> None:
+        self._settle("bins", int, least=1)
+
+    def _likelihood(self, counts: PerColumn[Histogram], names: Sequence[Name]) -> Term:
+        columns = [column.bins(self.bins) for column in counts.columns]
+        return lookup([(edges, coded(edges, log_shares(n, 1, len(n)))) for edges, n in columns])

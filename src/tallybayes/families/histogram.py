@@ -1,0 +1,113 @@
+"""Class counts of a number column in at most 1,024 cells, which Kernel and Binned both keep."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..aliases import Floats, Ints, State
+from ..kernels.cells import Cells, Rows
+from ..kernels.histogram import MOST_CELLS, count_cells
+from ..kernels.ledger import difference
+from ..threads import WORTH_A_THREAD, spread
+from .counts import PerColumn, Shortfall, more_than, refuse_where, relabelled, stored
+from .family import Family
+
+_MAGNITUDE = np.int64(2**63 - 1)
+_LARGEST_KEY = int(np.finfo(np.float64).max.view(np.int64))
+
+
+@dataclass
+class Histogram:
+    """A cell is the numbers whose bits agree but for the last `shift`.
+
+    The shift is the least that leaves few enough cells. So the cells depend only on the set of
+    values, and histograms merge in any order.
+    """
+
+    shift: int
+    keys: Ints
+    counts: Floats  # [cells, classes]
+
+    def _at(self, keys: Ints, shift: int) -> Floats:
+        """The counts in other cells, which must cover ours."""
+        counts = np.zeros((len(keys), self.counts.shape[1]))
+        if len(self.keys):
+            places = np.searchsorted(keys, self.keys >> (shift - self.shift))
+            starts = np.flatnonzero(np.diff(places, prepend=-1))
+            counts[places[starts]] = np.add.reduceat(self.counts, starts)
+        return counts
+
+    def _combined(self, other: Self, sign: int) -> tuple[int, Ints, Floats]:
+        shift = max(self.shift, other.shift)
+        keys = np.union1d(self.keys >> (shift - self.shift), other.keys >> (shift - other.shift))
+        while len(keys) > MOST_CELLS:
+            shift, keys = shift + 1, np.unique(keys >> 1)
+        ours, theirs = self._at(keys, shift), other._at(keys, shift)
+        return shift, keys, ours + theirs if sign > 0 else difference(ours, theirs)
+
+    def add(self, other: Self, sign: int) -> None:
+        shift, keys, counts = self._combined(other, sign)
+        held = counts.any(axis=1)
+        self.shift, self.keys, self.counts = shift * bool(held.any()), keys[held], counts[held]
+
+    def check(self, other: Self, left: Floats) -> None:
+        shift, _, counts = self._combined(other, -1)
+        if shift > self.shift:
+            raise Shortfall(0, -1)
+        refuse_where((counts < 0).T)
+        refuse_where(more_than(counts.sum(axis=0), left)[:, None])
+
+    def relabel(self, places: Ints, classes: int) -> None:
+        self.counts = relabelled(self.counts, places, classes, axis=1)
+
+    def state(self) -> State:
+        return {"shift": self.shift, "keys": self.keys, "counts": self.counts}
+
+    def ranks(self) -> Floats:
+        """Each cell's mid-rank among the rows that have a value, in (0, 1)."""
+        sizes = self.counts.sum(axis=1)
+        return np.asarray((sizes.cumsum() - sizes / 2) / (sizes.sum() or 1))
+
+    def edges(self) -> Floats:
+        """Where one cell's reach ends and the next one's begins: a new value takes the nearest."""
+        highs = _numbers(((self.keys[:-1] + 1) << self.shift) - 1)
+        lows = _numbers(self.keys[1:] << self.shift)
+        return np.clip(highs / 2 + lows / 2, highs, np.nextafter(lows, -np.inf))
+
+    def bins(self, bins: int) -> tuple[Floats, Floats]:
+        """Edges and [bins, classes] counts of up to `bins` bins with about equally many rows."""
+        if not len(self.keys):
+            return self.edges(), self.counts
+        # Ranks that rounding leaves a hair below a border belong above it.
+        starts = np.flatnonzero(np.diff(np.floor(bins * self.ranks() + 1e-9), prepend=-1))
+        return self.edges()[starts[1:] - 1], np.add.reduceat(self.counts, starts)
+
+
+def _numbers(keys: Ints) -> Floats:
+    return np.asarray((keys ^ (keys >> 63 & _MAGNITUDE)).view(np.float64))
+
+
+@dataclass(frozen=True, repr=False)
+class HistogramFamily(Family):
+    _reads = "number"
+
+    def _count(self, cells: Cells, rows: Rows, jobs: int) -> PerColumn[Histogram]:
+        def column(j: int) -> Histogram:
+            return Histogram(*count_cells(cells, j, rows))
+
+        jobs = jobs if cells.work > WORTH_A_THREAD else 1
+        return PerColumn(spread(column, range(cells.width), jobs))
+
+    def _restore(self, state: State, classes: int, columns: int) -> PerColumn[Histogram]:
+        def column(shift: int, keys: Ints, counts: Floats) -> Histogram:
+            sound = type(shift) is int and 0 <= shift < 64 and keys.dtype == np.int64
+            if not sound or keys.ndim != 1 or (keys[1:] <= keys[:-1]).any():
+                raise ValueError("expected cells in order")
+            if ((keys ^ keys >> 63) > _LARGEST_KEY >> shift).any():
+                raise ValueError("expected cells of finite numbers")
+            return Histogram(shift, np.array(keys), stored(counts, (len(keys), classes)))
+
+        return PerColumn([column(**state[j]) for j in range(columns)])

@@ -1,0 +1,90 @@
+"""The counts of one text column: a ledger for each view of its documents."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..aliases import Floats, Ints, State
+from ..kernels.cells import Cells, Rows
+from ..kernels.ledger import Bag, Ledger, difference
+from ..kernels.words import Amount, count_words
+from ..threads import WORTH_A_THREAD, spread
+from .categorical import check_ledger
+from .counts import more_than, refuse_where, relabelled, stored
+
+# A thread counts about this many bytes of one class's text at a time, in a table of its own that
+# stays in the cache. This many such runs are held before they are added to the ledgers.
+RUN_BYTES = 1 << 20
+WAVE_BYTES = 24 << 20
+
+
+@dataclass
+class Words:
+    ledgers: list[Ledger]
+    # [views, 3, classes]: the documents present, their features, and the sum of the ledger.
+    sums: Floats
+    # True if a word counts once in a document, so that no count exceeds the documents.
+    once: bool
+
+    @classmethod
+    def of(
+        cls, cells: Cells, j: int, rows: Rows, views: Sequence[int], amount: Amount, jobs: int
+    ) -> Self:
+        ledgers = [Ledger(rows.classes) for _ in views]
+        sums = np.zeros((len(views), 3, rows.classes))
+        sizes = cells.sizes(j) + 8
+        jobs = jobs if sizes.sum() * len(views) > WORTH_A_THREAD else 1
+        runs = rows.runs(sizes, RUN_BYTES)
+        waves = np.cumsum([sizes[picks].sum() for _, picks in runs]) // WAVE_BYTES
+
+        def count(task: tuple[int, int]) -> tuple[Bag, tuple[float, float, float]]:
+            return count_words(cells, j, rows, runs[task[1]][1], views[task[0]], amount)
+
+        def pour(task: tuple[int, list[tuple[int, Bag]]]) -> None:
+            for label, bag in task[1]:
+                ledgers[task[0]].pour(bag, label)
+
+        for wave in np.unique(waves):
+            tasks = [(v, int(r)) for v in range(len(views)) for r in np.flatnonzero(waves == wave)]
+            bags: list[list[tuple[int, Bag]]] = [[] for _ in views]
+            for (view, run), (bag, own) in zip(tasks, spread(count, tasks, jobs), strict=True):
+                bags[view].append((runs[run][0], bag))
+                sums[view, :, runs[run][0]] += own
+            spread(pour, list(enumerate(bags))[::-1], jobs)
+        return cls(ledgers, sums, amount == Amount.ONCE)
+
+    @classmethod
+    def restore(cls, state: State, classes: int, views: int, once: bool) -> Self:
+        ledgers = [Ledger.restore(state["ledgers"][view], classes) for view in range(views)]
+        return cls(ledgers, stored(state["sums"], (views, 3, classes)), once)
+
+    def add(self, other: Self, sign: int) -> None:
+        for ours, theirs in zip(self.ledgers, other.ledgers, strict=True):
+            ours.add(theirs, sign)
+        self.sums = self.sums + other.sums if sign > 0 else difference(self.sums, other.sums)
+
+    def check(self, other: Self, left: Floats) -> None:
+        for ours, theirs in zip(self.ledgers, other.ledgers, strict=True):
+            check_ledger(ours, theirs)
+        sums = difference(self.sums, other.sums)
+        present = sums[:, :1]
+        wrong = (sums < 0) | more_than(present, left) | ((sums > 0) & (present == 0))
+        refuse_where(wrong[..., None])
+        if self.once:
+            after = Ledger.restore(self.ledgers[0].state(), len(left))
+            after.add(other.ledgers[0], -1)
+            _, labels, counts = after.entries()
+            over = labels[more_than(counts, sums[0, 0][labels])]
+            refuse_where(np.bincount(over, minlength=len(left))[:, None] > 0)
+
+    def relabel(self, places: Ints, classes: int) -> None:
+        for ledger in self.ledgers:
+            ledger.relabel(places, classes)
+        self.sums = relabelled(self.sums, places, classes, axis=2)
+
+    def state(self) -> State:
+        return {"ledgers": [ledger.state() for ledger in self.ledgers], "sums": self.sums}

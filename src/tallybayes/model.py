@@ -1,0 +1,310 @@
+"""NaiveBayes, the one object that users hold."""
+
+from __future__ import annotations
+
+import os
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+
+from . import storage
+from .aliases import Array, Floats, Label, Name, State
+from .data.files import Wanted
+from .data.labels import too_many_classes
+from .data.sample import Sampler
+from .data.source import Source
+from .data.table import Table
+from .decisions import Costs, Decision, Priors, check_classes, checked_priors
+from .errors import DataError, listed, quoted
+from .examples import Examples
+from .families import Gaussian
+from .families.family import Family
+from .kernels import tokens
+from .kernels.scoring import Output
+from .schema import Declared, checked_declaration, declaration_state, restore_declaration
+from .scorer import Scorer, label_array
+from .tally import Tally
+from .threads import SharedLock, cores
+
+METHODS: dict[str, Family] = {"naive": Gaussian()}
+SAMPLE_ROWS = 20_000
+
+
+class NaiveBayes:
+    """A naive Bayes classifier for tables and text.
+
+    `columns` is one family for all columns, or `{name: family}` for some. `None` as a family
+    ignores the column, and a tuple of names is one Multinomial group. The rest are inferred.
+    `priors` is `None` for the class frequencies, `"uniform"`, or `{class: weight}`.
+    `n_jobs` is the number of threads; results do not depend on it.
+    """
+
+    __module__ = "tallybayes"
+
+    def __init__(
+        self,
+        columns: Declared = None,
+        *,
+        method: str = "tuned",
+        priors: Priors = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        if not isinstance(method, str) or method not in METHODS:
+            raise DataError(f"method must be one of {listed(list(METHODS))}, not {quoted(method)}")
+        if n_jobs is not None and (not isinstance(n_jobs, int | np.integer) or n_jobs == 0):
+            raise DataError(f"n_jobs must be a number of threads or None, not {quoted(n_jobs)}")
+        self.n_jobs = n_jobs
+        self._declared = checked_declaration(columns)
+        self._method = method
+        self._priors = checked_priors(priors)
+        self._tally: Tally | None = None
+        self._compiled: Scorer | None = None
+        self._lock, self._compiling = SharedLock(), threading.Lock()
+
+    @property
+    def method(self) -> str:
+        return self._method
+
+    @property
+    def classes_(self) -> Array:
+        """The sorted labels, with their own types."""
+        return label_array(list(self._learnt("classes_").labels.values()))
+
+    @property
+    def families_(self) -> dict[Name, Family]:
+        """The family of each column that is used."""
+        return dict(self._learnt("families_").schema.families)
+
+    def _learnt(self, attribute: str) -> Tally:
+        if self._tally is None:
+            raise AttributeError(f"{attribute} is not known until the model has learnt something")
+        return self._tally
+
+    # Learning
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Starts afresh. `y` and `sample_weight` are each a column's name, or a value per row."""
+        examples = Examples(X, y, sample_weight, None, self._declared)
+        tally = examples.count(METHODS[self._method], cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+        if tally is None or not tally.weights:
+            raise DataError(
+                f"there are no rows {'with weight ' * bool(tally and tally.labels)}to learn from"
+            )
+        _check_target(tally, sample_weight is None)
+        check_classes(self._priors, tally, complete=True)
+        with self._changing():
+            self._tally = tally
+        return self
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Adds the rows' counts. New classes, categories and words are welcome."""
+        if batch := self._count(X, y, sample_weight):
+            check_classes(self._priors, batch, complete=False)
+            with self._changing():
+                if self._tally is None:
+                    self._tally = batch
+                else:
+                    self._tally.add(batch)
+        return self
+
+    def unlearn(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Subtracts the rows' counts. If one would go negative, it raises and changes nothing."""
+        if self._tally is None:
+            raise DataError("cannot unlearn: the model has learnt nothing")
+        if batch := self._count(X, y, sample_weight):
+            with self._changing():
+                self._tally.subtract(batch)
+        return self
+
+    def _count(self, X: Any, y: Any, sample_weight: Any) -> Tally | None:
+        schema = self._tally.schema if self._tally else None
+        examples = Examples(X, y, sample_weight, schema, self._declared)
+        return examples.count(METHODS[self._method], cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock.alone():
+            self._compiled = None
+            yield
+
+    def empty(self) -> Self:
+        """A new model with these families and no counts: the start of a shard."""
+        return self._like(Tally.empty(self._tally.schema) if self._tally else None)
+
+    def merge(self, other: NaiveBayes) -> Self:
+        """A new model with the counts of both, and this one's options."""
+        if not isinstance(other, NaiveBayes):
+            raise DataError(f"only a NaiveBayes can be merged, not a {type(other).__name__}")
+        if other._method != self._method:
+            raise DataError(f"the methods differ: {self._method!r} and {other._method!r}")
+        ours, theirs = self._copy_tally(), other._copy_tally()
+        if theirs:
+            check_classes(self._priors, theirs, complete=False)
+        if ours and theirs:
+            ours.add(theirs)
+        return self._like(ours or theirs)
+
+    def _copy_tally(self) -> Tally | None:
+        with self._lock:
+            return self._tally.copy() if self._tally else None
+
+    def _like(self, tally: Tally | None) -> Self:
+        model = type(self)(
+            self._declared, method=self._method, priors=self._priors, n_jobs=self.n_jobs
+        )
+        model._tally = tally
+        return model
+
+    # Predicting
+
+    def predict(
+        self,
+        X: Any,
+        *,
+        priors: Priors = None,
+        costs: Costs = None,
+        unsure_below: float | None = None,
+    ) -> Array:
+        """Each row's class; `None` where its probability is below `unsure_below`.
+
+        With `costs[true][predicted]`, the class of least expected cost.
+        """
+        with self._lock:
+            scorer = self._scorer()
+            classes = label_array(list(scorer.labels))
+            if costs is None and unsure_below is None:
+                return classes.take(self._scores(scorer, X, Output.BEST, priors))
+            decision = Decision(scorer.tally.labels, costs, unsure_below)
+            picks, _, unsure = decision.pick(self._scores(scorer, X, Output.PROBA, priors))
+        if unsure_below is None:
+            return classes.take(picks)
+        return np.array([*scorer.labels, None], object).take(np.where(unsure, -1, picks))
+
+    def predict_proba(self, X: Any, *, priors: Priors = None) -> Floats:
+        """[rows, classes] probabilities, in the order of `classes_`."""
+        with self._lock:
+            return self._scores(self._scorer(), X, Output.PROBA, priors)
+
+    def predict_log_proba(self, X: Any, *, priors: Priors = None) -> Floats:
+        """The natural logs of `predict_proba`, without underflow."""
+        with self._lock:
+            return self._scores(self._scorer(), X, Output.LOG_PROBA, priors)
+
+    def predict_joint_log_proba(self, X: Any, *, priors: Priors = None) -> Floats:
+        """The scores before they are normalised: when naive, log p(c) + Σ log p(x_j given c)."""
+        with self._lock:
+            return self._scores(self._scorer(), X, Output.JOINT, priors)
+
+    def predict_proba_one(self, row: Any, *, priors: Priors = None) -> dict[Label, float]:
+        """`{class: probability}` for one row: a dict, a sequence or a string."""
+        with self._lock:
+            return (self._compiled or self._scorer()).probabilities(row, priors)
+
+    def predict_one(
+        self,
+        row: Any,
+        *,
+        priors: Priors = None,
+        costs: Costs = None,
+        unsure_below: float | None = None,
+    ) -> Label | None:
+        """The class of one row, with the options of `predict`."""
+        with self._lock:
+            scorer = self._scorer()
+            probabilities = scorer.probabilities(row, priors)
+            if costs is None and unsure_below is None:
+                return max(probabilities, key=probabilities.__getitem__)
+            decision = Decision(scorer.tally.labels, costs, unsure_below)
+        picks, _, unsure = decision.pick(np.array([list(probabilities.values())]))
+        return None if unsure[0] else scorer.labels[picks[0]]
+
+    def _scorer(self) -> Scorer:
+        """The caller holds the lock, or else no other thread learns."""
+        with self._compiling:
+            if self._compiled is None:
+                if self._tally is None or not self._tally.weights:
+                    raise DataError("the model has learnt nothing yet: fit it first")
+                self._compiled = Scorer(self._tally, self._priors)
+            return self._compiled
+
+    def _scores(self, scorer: Scorer, X: Any, output: Output, priors: Priors) -> Array:
+        parts = [scores for _, scores in self._stream(scorer, X, output, priors)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _stream(
+        self, scorer: Scorer, X: Any, output: Output, priors: Priors, keep: Sequence[str] = ()
+    ) -> Iterator[tuple[Table, Array]]:
+        """Each table of the input with its scores. `keep` names more columns to expect."""
+        for table in Source(X, lambda: Wanted((*scorer.schema.header(), *keep))):
+            table = scorer.schema.align(table)
+            yield table, scorer.score(table, output, priors, cores(self.n_jobs))
+
+    # Storing
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model to one file. The old file stays until the new one is whole."""
+        with self._lock, storage.replacing(path) as file:
+            file.writelines(storage.encode(self._state()))
+
+    def _state(self) -> State:
+        return {
+            "tokeniser": tokens.VERSION,
+            "method": self._method,
+            "columns": declaration_state(self._declared),
+            "priors": self._priors,
+            "tally": self._tally.state() if self._tally else None,
+        }
+
+    @classmethod
+    def _restore(cls, state: State) -> Self:
+        if state["tokeniser"] != tokens.VERSION:
+            raise ValueError("expected a known tokeniser")
+        declared = restore_declaration(state["columns"])
+        model = cls(declared, method=state["method"], priors=state["priors"])
+        if state["tally"] is not None:
+            model._tally = Tally.restore(state["tally"])
+            check_classes(model._priors, model._tally, complete=False)
+        return model
+
+    def __reduce__(self) -> tuple[Callable[..., NaiveBayes], tuple[Any, ...]]:
+        with self._lock:
+            return type(self)._unpickle, (b"".join(storage.encode(self._state())), self.n_jobs)
+
+    @classmethod
+    def _unpickle(cls, data: bytes, n_jobs: int | None) -> Self:
+        model = storage.decode(data, "the pickled model", cls._restore)
+        model.n_jobs = n_jobs
+        return model
+
+    def __repr__(self) -> str:
+        said = [f"method={self._method!r}"]
+        if self._priors is not None:
+            said.append(f"priors={quoted(self._priors)}")
+        if (tally := self._tally) is None:
+            return f"<NaiveBayes {', '.join(said)}, not fitted>"
+        families: Counter[str] = Counter()
+        for group in tally.schema.groups:
+            families[type(group.family).__name__] += len(group.columns)
+        said.append(f"{sum(tally.weights.values()):,.10g} rows")
+        said.append(f"{len(tally.labels):,} classes [{listed(list(tally.labels.values()), 5)}]")
+        said.append(f"columns: {', '.join(f'{n:,} {name}' for name, n in families.items()) or 0}")
+        return f"<NaiveBayes {', '.join(said)}>"
+
+
+def _check_target(tally: Tally, unweighted: bool) -> None:
+    classes, rows = len(tally.weights), sum(tally.weights.values())
+    if unweighted and classes >= 50 and classes > 0.9 * rows:
+        hint = too_many_classes(f"{classes:,} different values in {rows:,.0f} rows")
+        if classes > 1000:
+            raise hint
+        warnings.warn(str(hint), stacklevel=3)
+
+
+def load(path: str | os.PathLike[str]) -> NaiveBayes:
+    """The model in a file that `save` or the command line wrote."""
+    return storage.read(path, NaiveBayes._restore)
