@@ -51,7 +51,7 @@ class Ranking:
         return np.asarray(counts, np.float64).reshape(2, size)
 
     def area(self, column: int, own: float, others: float) -> float:
-        """The chance that a row of the class outranks another row, given the weight of each kind."""
+        """The chance that a row of the class outranks another row, given the two total weights."""
         counts = self._counts(column) + self._binned.get(column, 0)
         shares = counts / [[others], [own]]
         shares[:, 0] += 1 - shares.sum(axis=1)

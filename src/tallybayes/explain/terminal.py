@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
-# Control characters, line separators, the marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control characters, line separators, and the marks that reorder text.
+_UNSAFE = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+SPELT_OUT = {chr(code): repr(chr(code))[1:-1] for code in _UNSAFE}
+_SPELLING = str.maketrans(SPELT_OUT)
 
 
 def printable(value: object, most: int | None = None) -> str:
     """The value on one line, with control characters spelt out."""
-    text = _UNSAFE.sub(lambda found: repr(found[0])[1:-1], str(value))
+    text = str(value).translate(_SPELLING).encode(errors="backslashreplace").decode()
     if most is None or len(text) <= most:
         return text
     # Long names often differ only at one end, so both ends stay.
