@@ -1,0 +1,48 @@
+"""The command line. This file imports nothing, so that `tallybayes --help` is instant."""
+
+import sys
+
+# Each verb is a module of its name, with `_` for `-`, that has `configure(parser)` and `run(args)`.
+# The module's docstring is the verb's help, and it imports the library only inside `run`.
+VERBS = {
+    "demo": "train, evaluate and predict on two small samples",
+    "train": "learn a model from labelled files",
+    "predict": "write each row's class and probability as CSV",
+    "evaluate": "measure a model on labelled rows",
+    "learn": "add rows to a model",
+    "unlearn": "take learnt rows out of a model",
+    "merge": "add several models into one",
+}
+
+_HELP = """\
+usage: tallybayes COMMAND [options]
+
+Naive Bayes for tables and text.
+
+commands:
+{verbs}
+
+examples:
+  tallybayes demo
+  tallybayes train train.csv --target label -o model.tb
+  tallybayes evaluate model.tb test.csv
+  tallybayes predict model.tb new.csv -o predictions.csv
+
+`tallybayes COMMAND --help` lists a command's options.
+"""
+
+
+def main(argv: list[str] | None = None) -> int:
+    """Runs a command, and returns its exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    if not argv or argv[0] in ("-h", "--help"):
+        longest = max(map(len, VERBS))
+        verbs = "\n".join(f"  {verb:{longest}}  {does}" for verb, does in VERBS.items())
+        sys.stdout.write(_HELP.format(verbs=verbs))
+        return 0
+    try:
+        from .running import status_of
+
+        return status_of(argv)
+    except KeyboardInterrupt:
+        return 130

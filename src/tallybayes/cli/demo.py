@@ -1,0 +1,72 @@
+"""Train, evaluate and predict on two small samples, showing each command.
+
+It needs no network, and works in a temporary folder that it removes.
+
+examples:
+  tallybayes demo
+"""
+
+import shlex
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import chdir, redirect_stderr
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import options, running
+
+METHOD = "naive"
+SAMPLES = Path(__file__).with_name("samples")
+
+PENGUINS = """\
+# A table: which species is a penguin? Every fourth row is held out for the test.
+# Palmer penguins (CC0), by Allison Horst, Alison Hill and Kristen Gorman."""
+NEW_PENGUINS = """\
+island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex
+Torgersen,38.5,18.4,188,3650,female
+Biscoe,48.9,15.1,219,5350,male
+Dream,44.0,18.0,NA,NA,female
+"""
+
+TICKETS = """\
+# Text: which team should get a support ticket? Every fourth row is held out again.
+# The tickets, in five languages, are model-written and model-labelled."""
+NEW_TICKETS = """\
+text
+I was charged twice and need a refund
+Mein Paket ist noch nicht angekommen
+No puedo iniciar sesión con mi contraseña
+我的包裹什么时候送到
+Good morning
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    """The demo has no options."""
+
+
+def run(args: Namespace) -> None:
+    # The notes are part of the show, so they keep their place in a pipe.
+    with TemporaryDirectory() as folder, chdir(folder), redirect_stderr(sys.stdout):
+        print(PENGUINS)
+        _show("penguins", "species --column year=ignore", NEW_PENGUINS, "--keep island")
+        print(f"\n{TICKETS}")
+        _show("tickets", "team", NEW_TICKETS, "--keep text --unsure-below 0.6")
+    print("\n# Now your own file: tallybayes train FILE.csv --target COLUMN -o model.tb")
+
+
+def _show(name: str, target: str, new: str, flags: str) -> None:
+    header, *rows = (SAMPLES / f"{name}.csv").read_bytes().splitlines(keepends=True)
+    held_out = rows[::4]
+    del rows[::4]
+    Path(f"{name}-train.csv").write_bytes(b"".join([header, *rows]))
+    Path(f"{name}-test.csv").write_bytes(b"".join([header, *held_out]))
+    Path(f"{name}-new.csv").write_text(new, encoding="utf-8")
+    method = "" if options.METHODS[0] == METHOD else f" --method {METHOD}"
+    for command in (
+        f"train {name}-train.csv --target {target}{method} -o {name}.tb",
+        f"evaluate {name}.tb {name}-test.csv",
+        f"predict {name}.tb {name}-new.csv {flags}",
+    ):
+        print(f"\n$ tallybayes {command}", flush=True)
+        running.run(*shlex.split(command))

@@ -1,0 +1,29 @@
+"""Measure a model on labelled rows: accuracy, log loss, calibration, and which classes it confuses.
+
+examples:
+  tallybayes evaluate model.tb test.csv
+  tallybayes evaluate model.tb test.csv --priors uniform --json
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    options.add_labels(parser, remembered=True)
+    options.add_priors(parser)
+    options.add_data(parser, several=False)
+
+
+def run(args: Namespace) -> None:
+    from ..explain.evaluation import evaluate
+    from . import inputs
+
+    model = inputs.saved_model(args)
+    files, target = inputs.files(args), inputs.target(args, model)
+    evaluation = evaluate(model, files, target, args.weight, priors=args.priors)
+    print(json.dumps(evaluation.to_dict(), indent=2) if args.json else evaluation)

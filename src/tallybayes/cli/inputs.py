@@ -1,0 +1,78 @@
+"""From parsed arguments to the files and models that they name."""
+
+import fcntl
+import os
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..aliases import Name
+from ..data.files import File, read
+from ..errors import DataError, quoted
+from ..families import FAMILIES
+from ..model import NaiveBayes, load
+
+
+def files(args: Namespace) -> list[File]:
+    if args.data.count("-") > 1:
+        raise DataError("standard input (-) can be read only once")
+    # A misspelt last file should not wait for the others to be read.
+    for path in args.data:
+        if path != "-":
+            Path(path).stat()
+    options = {key: getattr(args, key) for key in ("separator", "decimal", "encoding", "header")}
+    return [read(path, **options) for path in args.data]
+
+
+def check_output(output: str, inputs: Sequence[str]) -> None:
+    """Refuses, before any work, a path that cannot be written or that would destroy an input."""
+    path = Path(output)
+    if output == "-":
+        raise DataError("-o needs the name of a file, not -")
+    if path.is_dir():
+        raise DataError(f"cannot write {quoted(output)}: it is a folder")
+    if not path.parent.is_dir():
+        raise DataError(f"cannot write {quoted(output)}: its folder does not exist")
+    for given in inputs:
+        with suppress(OSError):
+            if path.is_file() and path.samefile("/dev/stdin" if given == "-" else given):
+                raise DataError(f"cannot write {quoted(output)}: it is also an input")
+
+
+def new_model(args: Namespace) -> NaiveBayes:
+    for name, times in Counter(name for name, _ in args.column).items():
+        if times > 1:
+            raise DataError(f"--column names {quoted(name)} twice")
+    columns = {name: None if kind == "ignore" else FAMILIES[kind]() for name, kind in args.column}
+    return NaiveBayes(columns or None, method=args.method, priors=args.priors, n_jobs=args.jobs)
+
+
+def saved_model(args: Namespace) -> NaiveBayes:
+    model = load(args.model)
+    model.n_jobs = args.jobs
+    return model
+
+
+@contextmanager
+def updating(args: Namespace) -> Iterator[NaiveBayes]:
+    """The saved model, to change and have saved again. Commands on one file take turns."""
+    path = Path(args.model)
+    while True:
+        with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            # Whoever held the lock may have replaced the file, and then the new one is to lock.
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+                model = saved_model(args)
+                yield model
+                model.save(path)
+                return
+
+
+def target(args: Namespace, model: NaiveBayes) -> Name:
+    remembered = model._tally.schema.target if model._tally else None
+    name = remembered if args.target is None else str(args.target)
+    if name is None:
+        raise DataError("the model does not know its target column: name it with --target")
+    return name

@@ -1,0 +1,90 @@
+"""The arguments that several verbs share."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from typing import Literal
+
+from ..errors import quoted
+
+METHODS = ("tuned", "naive", "aode", "tan")
+FAMILIES = ("gaussian", "kernel", "binned", "bernoulli", "categorical", "multinomial", "text")
+
+# A class may hold `=` or `,` itself, as in `<=50K=0.7`, so an entry ends only after a number.
+_PRIOR = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:,|\Z)", re.DOTALL)
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+
+
+def add_data(parser: ArgumentParser, *, several: bool) -> None:
+    """DATA, how to read it, and the threads that work on it."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        nargs="+" if several else 1,
+        help="a CSV or TSV file, plain or gzipped, or - for standard input",
+    )
+    parser.add_argument("--jobs", type=_jobs, metavar="N", help="threads (default: all cores)")
+    add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
+    add("--separator", metavar="CHAR", help="the character between cells, or tab")
+    add("--decimal", metavar="MARK", help="the decimal mark, . or ,")
+    add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+
+
+def add_labels(parser: ArgumentParser, *, remembered: bool) -> None:
+    parser.add_argument(
+        "--target",
+        metavar="COLUMN",
+        required=not remembered,
+        help="the column of labels" + " (default: the one the model was trained on)" * remembered,
+    )
+    parser.add_argument("--weight", metavar="COLUMN", help="how many times each row counts")
+
+
+def add_priors(parser: ArgumentParser, default: str = "the model's") -> None:
+    parser.add_argument(
+        "--priors", type=_priors, help=f"uniform, or such as a=0.7,b=0.3 (default: {default})"
+    )
+
+
+def add_recipe(parser: ArgumentParser) -> None:
+    """What `inputs.new_model` makes a model from."""
+    parser.add_argument("--method", choices=METHODS, default=METHODS[0], help="default: tuned")
+    parser.add_argument(
+        "--column",
+        type=_column,
+        action="append",
+        default=[],
+        metavar="NAME=FAMILY",
+        help=f"take a column for {', '.join(FAMILIES)}, or ignore it; may be repeated",
+    )
+    add_priors(parser, "the classes' shares of the rows")
+
+
+def _jobs(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 4096:
+        raise ArgumentTypeError(f"expected a number of threads from 1 to 4096, not {quoted(text)}")
+    return int(text)
+
+
+def _column(text: str) -> tuple[str, str]:
+    name, _, family = text.rpartition("=")
+    if not name or family.lower() not in (*FAMILIES, "ignore"):
+        raise ArgumentTypeError(
+            f"expected NAME=FAMILY, not {quoted(text)}; FAMILY is {', '.join(FAMILIES)} or ignore"
+        )
+    return name, family.lower()
+
+
+def _priors(text: str) -> Literal["uniform"] | dict[str, float]:
+    if text == "uniform":
+        return "uniform"
+    entries = _PRIOR.findall(text)
+    if not entries or _PRIOR.sub("", text):
+        raise ArgumentTypeError(f"expected uniform, or such as a=0.7,b=0.3, not {quoted(text)}")
+    priors = {label.strip(): float(weight) for label, weight in entries}
+    if len(priors) < len(entries):
+        raise ArgumentTypeError("a class is named twice")
+    return priors

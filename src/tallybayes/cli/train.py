@@ -1,0 +1,29 @@
+"""Learn a model from labelled files, and say what each column was taken for.
+
+examples:
+  tallybayes train train.csv --target label -o model.tb
+  tallybayes train 2024.csv.gz 2025.csv.gz --target churned -o model.tb --priors uniform
+  tallybayes train shop.csv --target sold -o model.tb --column zip=categorical --column id=ignore
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_labels(parser, remembered=False)
+    parser.add_argument("-o", dest="output", metavar="MODEL", required=True, help="file to write")
+    options.add_recipe(parser)
+    options.add_data(parser, several=True)
+
+
+def run(args: Namespace) -> None:
+    from . import inputs, notes
+
+    files = inputs.files(args)
+    inputs.check_output(args.output, args.data)
+    model = inputs.new_model(args).fit(files, args.target, args.weight)
+    model.save(args.output)
+    notes.note(notes.columns(model))
+    notes.note(notes.holdings(args.output, model))

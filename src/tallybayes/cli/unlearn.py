@@ -1,0 +1,24 @@
+"""Take learnt rows out of a model, in place.
+
+Where the counts show that a row was never learnt, the model stays as it was.
+
+examples:
+  tallybayes unlearn model.tb mislabelled.csv
+  tallybayes unlearn model.tb 2019.csv.gz --weight count
+"""
+
+from argparse import Namespace
+
+from .learn import configure
+
+__all__ = ["configure", "run"]
+
+
+def run(args: Namespace) -> None:
+    from . import inputs, notes
+
+    with inputs.updating(args) as model:
+        before = notes.rows(model)
+        model.unlearn(inputs.files(args), inputs.target(args, model), args.weight)
+    unlearnt = notes.counted(before - notes.rows(model))
+    notes.note(f"Unlearnt {unlearnt}. {notes.holdings(args.model, model)}")
