@@ -147,10 +147,10 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(shell, stop, status):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_gets_one_line(shell):
+@pytest.mark.parametrize("argv", [["--help"], ["predict", "m.tb", "new.csv"]])
+def test_a_full_disk_gets_one_line(shell, argv):
     with Path("/dev/full").open("wb") as full:
-        command = [*PROGRAM, "predict", "m.tb", "new.csv"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
+        done = subprocess.run([*PROGRAM, *argv], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (2, b"tallybayes: No space left on device\n")
 
 

@@ -35,14 +35,19 @@ examples:
 def main(argv: list[str] | None = None) -> int:
     """Runs a command, and returns its exit status."""
     argv = sys.argv[1:] if argv is None else argv
-    if not argv or argv[0] in ("-h", "--help"):
-        longest = max(map(len, VERBS))
-        verbs = "\n".join(f"  {verb:{longest}}  {does}" for verb, does in VERBS.items())
-        sys.stdout.write(_HELP.format(verbs=verbs))
-        return 0
     try:
-        from .running import status_of
+        if argv and argv[0] not in ("-h", "--help"):
+            from .running import run_with_notes
 
-        return status_of(argv)
+            run_with_notes(argv)
+        else:
+            longest = max(map(len, VERBS))
+            verbs = "\n".join(f"  {verb:{longest}}  {does}" for verb, does in VERBS.items())
+            print(_HELP.format(verbs=verbs), end="", flush=True)
     except KeyboardInterrupt:
         return 130
+    except Exception as error:
+        from .running import reported
+
+        return reported(error)
+    return 0

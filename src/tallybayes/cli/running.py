@@ -43,25 +43,27 @@ def run(verb: str, *arguments: str) -> None:
     module.run(args)
 
 
-def status_of(argv: list[str]) -> int:
+def run_with_notes(argv: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        # Warnings wait for the end, so that a failure is the only line.
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            run(*argv)
-        sys.stdout.flush()
-        for message in dict.fromkeys(str(warning.message) for warning in caught):
-            _say(f"note: {message}")
-    except BrokenPipeError:
-        _settle_output()
+    # Warnings wait for the end, so that a failure is the only line.
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        run(*argv)
+    sys.stdout.flush()
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        _say(f"note: {message}")
+
+
+def reported(error: Exception) -> int:
+    """Names the cause, and gives the exit status. A fault of our own keeps its traceback."""
+    if not isinstance(error, DataError | OSError | MemoryError):
+        raise error
+    _settle_output()
+    if isinstance(error, BrokenPipeError):
         return CLOSED_PIPE
-    except (DataError, OSError, MemoryError) as error:
-        _settle_output()
-        _say(f"tallybayes: {_cause(error)}")
-        return BAD_INPUT
-    return 0
+    _say(f"tallybayes: {_cause(error)}")
+    return BAD_INPUT
 
 
 def _cause(error: Exception) -> str:

@@ -41,4 +41,6 @@ class Sheet:
         # Polars hides the cause when its own write fails, such as a closed pipe or a full disk.
         buffer = io.BytesIO()
         frame.write_csv(buffer, include_header=False)
-        self._file.write(buffer.getbuffer())
+        left = buffer.getbuffer()
+        while left:  # An unbuffered standard output may take only a part.
+            left = left[self._file.write(left) :]
