@@ -9,6 +9,7 @@ import numpy as np
 
 from ..aliases import Floats, Name, State
 from ..kernels.cells import Cells, Rows
+from ..kernels.ledger import difference
 from ..kernels.moments import Bells
 from ..kernels.scoring import Term
 from .counts import stored
@@ -41,6 +42,10 @@ class Gaussian(Family):
         stored(values[[0, 2, 3]], (3, classes, columns))
         return Moments(values)
 
+    def _freedom(self, count: Floats) -> Floats:
+        """n - ddof, and 0 where only the rounding of fractional weights puts n above ddof."""
+        return np.maximum(difference(count, np.full_like(count, self.ddof)), 0)
+
     def _curves(self, counts: Moments) -> tuple[Floats, Floats]:
         """Means and variances, [columns, classes]. A column that never varied has variance 0."""
         count, mean, scatter = counts.values[:3]
@@ -49,12 +54,12 @@ class Gaussian(Family):
         varied = whole > 0
         mean = np.where(count > 0, mean, centre)
         if self.shared_variance:
-            freedom = np.maximum(count - self.ddof, 0)[:, varied].sum()
+            freedom = self._freedom(count)[:, varied].sum()
             variance = np.full(mean.shape, ratio(scatter[:, varied].sum(), freedom))
             floor = floor[varied].max(initial=0)
         else:
-            own = ratio(scatter, count - self.ddof)
-            variance = np.where(count > 0, own, ratio(whole, rows - self.ddof))
+            own = ratio(scatter, self._freedom(count))
+            variance = np.where(count > 0, own, ratio(whole, self._freedom(rows)))
         return (mean * varied).T, (np.maximum(variance, floor) * varied).T
 
     def _likelihood(self, counts: Moments, names: Sequence[Name]) -> Term:

@@ -18,6 +18,8 @@ EPSILON = float(np.finfo(np.float64).eps)
 FLOOR = 1e-9
 # The square of anything larger, summed over many rows, would overflow.
 LARGEST = 1e140
+# No hash has a larger square. With fractional weights, rows long gone leave rounding on this scale.
+PRINT_SQUARE = 2.0**24
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
@@ -39,8 +41,9 @@ class Moments(Sums):
     def of(cls, cells: Cells, rows: Rows, jobs: int) -> Moments:
         def part(stretch: tuple[int, int]) -> Moments:
             origin, count, steps, squares, *prints = sum_moments(cells, rows, *stretch)
-            if not (squares.max(initial=0) < 1e300 and not (abs(origin) > LARGEST).any()):
-                column = int(np.nan_to_num(squares + abs(origin)).max(axis=0).argmax())
+            reach = np.sqrt(squares) + np.sqrt(count.clip(min=1)) * abs(origin).clip(max=1e200)
+            if (beyond := (count > 0) & ~(reach <= LARGEST)).any():
+                column = int(beyond.any(axis=0).argmax())
                 raise Shortfall(column, -1, f"a number beyond ±{LARGEST:g} has no variance to keep")
             step = ratio(steps, count)
             mean = np.where(count > 0, origin + step, 0.0)
@@ -62,7 +65,8 @@ class Moments(Sums):
         centre = ratio((count * mean).sum(axis=0), rows)
         whole = (scatter + count * (mean - centre) ** 2).sum(axis=0)
         squares = print_squares.sum(axis=0)
-        blur = 16 * slack.sum(axis=0) + rows * (16 * EPSILON * centre) ** 2
+        # Errors of the means compound over several subtractions, beyond what the slack records.
+        blur = 1e4 * slack.sum(axis=0) + rows * (16 * EPSILON * centre) ** 2
         same = _alike(rows, prints.sum(axis=0), squares, squares) & (whole <= blur)
         return rows, centre, np.where(same, 0.0, whole)
 
@@ -86,8 +90,9 @@ class Moments(Sums):
         if sign < 0:
             # The error of the larger mean grows as its rows are taken away.
             growth = ratio(ours[0], count)
-            slack += 2 * growth * np.sqrt(abs(between) * EPSILON * ours[3])
-            same = _alike(count, prints, print_squares, ours[5]) & (abs(scatter) <= 4 * slack)
+            slack += 2 * growth * np.sqrt(abs(between)) * np.sqrt(EPSILON * ours[3])
+            scale = ours[5] + ours[0] * PRINT_SQUARE
+            same = _alike(count, prints, print_squares, scale) & (abs(scatter) <= 4 * slack)
             error = EPSILON * growth * (abs(ours[1]) + abs(gap))
             error += ratio(np.sqrt(EPSILON * ours[0] * ours[3]), count)
             hashed = np.round(ratio(prints, count))
@@ -102,7 +107,7 @@ class Moments(Sums):
         count, mean, scatter, slack, prints, print_squares = after.values
         refuse_where((count < 0) | more_than(count, left[:, None]) | (scatter < -4 * slack))
         # Hashes have a variance too, which cannot be negative; and no rows leave no hashes.
-        tolerance = 1e-9 * self.values[5]
+        tolerance = 1e-9 * abs(self.values[5]) + 1e-12 * self.values[0] * PRINT_SQUARE
         refuse_where(print_squares - ratio(prints**2, count) < -tolerance)
         refuse_where((count == 0) & (abs(self.values[5] - other.values[5]) > tolerance))
         rows, _, whole = after.pooled()

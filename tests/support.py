@@ -1,0 +1,34 @@
+"""What the tests of the core share."""
+
+import pickle
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+import tallybayes as tb
+
+
+def naive(columns=None, **options):
+    return tb.NaiveBayes(columns, method="naive", **options)
+
+
+def assert_close(actual, expected, tolerance=1e-9):
+    assert np.shape(actual) == np.shape(expected)
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=False)
+
+
+def normalised(*weights):
+    return np.array(weights) / sum(weights)
+
+
+@contextmanager
+def refused(model, *words):
+    """The block raises one line that holds the words, and leaves the model as it was."""
+    before = pickle.dumps(model)
+    with pytest.raises(tb.DataError) as caught:
+        yield
+    message = str(caught.value)
+    assert "\n" not in message
+    assert [word for word in words if word not in message] == [], message
+    assert pickle.dumps(model) == before
