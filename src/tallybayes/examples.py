@@ -59,7 +59,7 @@ class Examples:
             sampler.add(batch)
             batches += 1
             if failure is None:
-                guess = (guess or self.schema).decided(_weighty(batch), for_numbers)
+                guess = _decided(guess or self.schema, batch, for_numbers)
                 try:
                     tally = _added(tally, _counted(guess, batch, jobs))
                     guess = tally.schema
@@ -80,14 +80,16 @@ class Examples:
 def count_all(batches: Iterable[Labelled], schema: Schema, for_numbers: Family, jobs: int) -> Tally:
     tally = Tally.empty(schema)
     for batch in batches:
-        tally.add(_counted(tally.schema.decided(_weighty(batch), for_numbers), batch, jobs))
+        tally.add(_counted(_decided(tally.schema, batch, for_numbers), batch, jobs))
     return tally
 
 
-def _weighty(batch: Labelled) -> Table:
-    """The table to infer families from. A batch without any weight was never seen."""
-    unseen = batch.weights is not None and not batch.weights.any()
-    return replace(batch.table, rows=0) if unseen else batch.table
+def _decided(schema: Schema, batch: Labelled, for_numbers: Family) -> Schema:
+    """Infers families from the rows that have weight: the others were never seen."""
+    table = batch.table
+    if schema.undecided and batch.weights is not None and not batch.weights.all():
+        table = table.take(batch.weights.nonzero()[0])
+    return schema.decided(table, for_numbers)
 
 
 def _counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:

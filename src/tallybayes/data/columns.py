@@ -62,6 +62,12 @@ def _from_polars(raw: Any) -> Column:
     kind, gaps = series.dtype, series.null_count()
     if kind.is_nested() or kind in (pl.Object, pl.Binary) or kind == pl.Duration:
         return _from_values(series.to_list())
+    if kind in (pl.Int128, pl.UInt128):  # NumPy has no such types
+        return _from_values(series.to_list())
+    if kind == pl.Datetime:
+        # Spelt as Python spells them, so that times match whatever holds them.
+        times = series.dt.cast_time_unit("us").cast(pl.String)
+        return Strings.of_series(times.str.replace(".000000", "", literal=True))
     if kind.is_decimal() or kind == pl.Null:
         return series.cast(pl.Float64).to_numpy()
     if kind.is_float() or (kind == pl.Boolean and not gaps):
@@ -94,7 +100,10 @@ def values_at(raw: Any, rows: Ints) -> list[Any]:
             values = raw.take(rows).to_pylist()
         case _:
             values = [raw[row] for row in rows.tolist()]
-    return [value.item() if isinstance(value, np.generic) else value for value in values]
+    # item() would turn nanosecond times into bare integers.
+    return [
+        v.item() if isinstance(v, np.generic) and v.dtype.kind not in "Mm" else v for v in values
+    ]
 
 
 def joined(columns: list[Column]) -> Column:

@@ -141,6 +141,9 @@ def _classes(table: Table, j: int) -> tuple[dict[str, Label], Array]:
     for number, label in enumerate(labels):
         if isinstance(label, str):
             label = str.strip(label) if table.origin.untyped else str.__str__(label)
+        elif type(label) is float:
+            # Widened from float32, 0.1 would no longer match its own key.
+            label = float(vocabulary[number])
         elif type(label) not in (int, float, bool):
             # A model file holds plain values, so an enum or a date goes by its text.
             label = vocabulary[number]

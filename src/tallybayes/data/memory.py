@@ -35,7 +35,7 @@ def to_table(data: Any) -> Table:
         return _from_sparse(data)
     if isinstance(data, Mapping):
         return _from_columns(list(data), list(data.values()))
-    if library(data) and not hasattr(data, "columns"):
+    if library(data) and not hasattr(type(data), "columns"):
         return _from_strings(data)
     if library(data) == "pandas":
         return _from_pandas(data)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..aliases import Ints, Name
 from ..errors import DataError, listed, quoted
-from .columns import Column, to_column
+from .columns import Column, is_categorical, library, to_column
 
 
 def row_number(row: int) -> str:
@@ -111,10 +111,16 @@ class Table:
         def locate(row: int) -> str:
             return self.locate(int(rows[row]))
 
+        def raw(j: int) -> Any:
+            # A column that is typed as categories keeps its type, because inference goes by it.
+            if self.origin.untyped or not is_categorical(given := self.raw(j)):
+                return self.column(j).take(rows)
+            return given.gather(rows) if library(given) == "polars" else given.take(rows)
+
         if self.matrix is not None:
             taken = matrix_table(self.matrix[rows])
             return replace(self, rows=len(rows), raw=taken.raw, matrix=taken.matrix, locate=locate)
-        return replace(self, rows=len(rows), raw=lambda j: self.column(j).take(rows), locate=locate)
+        return replace(self, rows=len(rows), raw=raw, locate=locate)
 
 
 def matrix_table(matrix: Any) -> Table:

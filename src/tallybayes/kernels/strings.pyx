@@ -10,6 +10,7 @@ from libc.string cimport memcpy, memset
 
 from .lanes cimport require, resized
 
+from decimal import Decimal
 from unicodedata import normalize
 
 import numpy as np
@@ -135,6 +136,11 @@ cdef bint is_missing(value) except -1:
         return True
 
 
+cdef bint is_short_decimal(value) except -1:
+    """Database drivers give numbers as Decimals. Long ones are codes, which a float would blur."""
+    return isinstance(value, Decimal) and value.is_finite() and abs(value) < 2**53
+
+
 cdef str text_of(value):
     cdef char[32] digits
     if isinstance(value, str):
@@ -145,7 +151,9 @@ cdef str text_of(value):
         raise TypeError(f"a cell cannot be a {type(value).__name__}")
     if is_missing(value):
         return None
-    if isinstance(value, (float, np.floating)):
+    if isinstance(value, np.datetime64) and "T" in str(value):
+        value = value.astype("M8[us]").item()  # spelt as Python spells it, whatever its unit
+    if isinstance(value, (float, np.floating)) or is_short_decimal(value):
         return digits[:spell(value, isinstance(value, np.float32), digits)].decode()
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
 
@@ -179,6 +187,9 @@ def as_numbers(list values):
                 return None
             out[i] = value
             exact &= fabs(out[i]) < 2.0**53
+        elif is_short_decimal(value):
+            out[i] = float(value)
+            whole = False
         elif is_missing(value):
             out[i] = float("nan")
             whole = False
