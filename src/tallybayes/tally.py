@@ -126,7 +126,7 @@ class Tally:
     def restore(cls, state: State) -> Self:
         schema = Schema.restore(state["schema"])
         labels = dict(zip(map(class_key, state["keys"]), state["labels"], strict=True))
-        if labels != _sorted(labels) or not all(map(class_key, labels.values())):
+        if list(labels) != list(_sorted(labels)) or not all(map(class_key, labels.values())):
             raise ValueError("expected classes")
         given = stored(state["weights"], (len(labels),)).tolist()
         weights = {key: weight for key, weight in zip(labels, given, strict=True) if weight}
