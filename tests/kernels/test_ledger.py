@@ -1,0 +1,48 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tallybayes.kernels.categories import count_categories
+from tallybayes.kernels.cells import Cells, Rows
+from tallybayes.kernels.ledger import Ledger, difference
+from tallybayes.kernels.strings import Strings
+
+CLASSES = 7
+
+
+def counted(pairs):
+    cells = Cells.of_columns([Strings.of([word for word, _ in pairs])], len(pairs))
+    rows = Rows(np.array([label for _, label in pairs], np.int32), None, CLASSES)
+    return count_categories(cells, rows, 0, len(pairs))[0]
+
+
+def contents(ledger):
+    table = ledger.dense()
+    return {(ledger.vocabulary[w], c): table[w, c] for w, c in np.argwhere(table).tolist()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ledger_follows_a_counter_through_every_operation(seed):
+    random, ledger, twin = np.random.default_rng(seed), Ledger(CLASSES), Counter()
+    for step in range(20):
+        pairs = [(f"{'w' * (n % 30)}{n}", c) for n, c in random.integers(0, [150, 7], (90, 2))]
+        word, label = ledger.shortfall(counted(pairs))
+        assert pairs.count((word, label)) > twin[word, label]
+        ledger.add(counted(pairs), 1)
+        twin += Counter(pairs)
+        gone = [pair for pair in twin.elements() if random.random() < 0.1]
+        assert ledger.shortfall(counted(gone)) is None
+        ledger.add(counted(gone), -1)
+        twin -= Counter(gone)
+        places = random.permutation(CLASSES) - (step % 5 == 0)
+        ledger.relabel(places, CLASSES)
+        twin = Counter({(w, places[c]): n for (w, c), n in twin.items() if places[c] >= 0})
+        if step % 4 == 0:
+            ledger = Ledger.restore(ledger.state(), CLASSES)
+        assert contents(ledger) == twin
+
+
+def test_a_difference_drops_rounding_but_no_whole_count():
+    left = difference(np.array([0.1 + 0.2, 0.3, 1e15, 1]), np.array([0.3, 0.1 + 0.2, 1e15 - 1, 2]))
+    assert left.tolist() == [0, 0, 1, -1]
