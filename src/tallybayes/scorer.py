@@ -21,7 +21,7 @@ def label_array(labels: list[Label]) -> Array:
     """Numbers of one type get its dtype. Strings stay objects, so long ones cost no more."""
     kinds = set(map(type, labels))
     plain = kinds in ({float}, {bool}, {int})
-    plain = plain and max(abs(float(label)) for label in labels) < 2**63
+    plain = plain and all(abs(label) < 2**63 for label in labels if isinstance(label, int))
     return np.array(labels, dtype=None if plain else object)
 
 

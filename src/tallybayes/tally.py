@@ -138,6 +138,12 @@ class Tally:
 
 
 def _sorted(labels: dict[str, Label]) -> dict[str, Label]:
+    for word, number in (("true", "1"), ("false", "0")):
+        # Python holds True equal to 1, so a {class: probability} dict would lose one of them.
+        if word in labels and labels[word] == labels.get(number):
+            raise DataError(
+                f"the labels mix {labels[word]} and {labels[number]}: use booleans or numbers"
+            )
     return dict(sorted(labels.items(), key=lambda item: class_order(item[1])))
 
 

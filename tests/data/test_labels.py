@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from support import assert_close, naive
+from support import assert_close, naive, refused
 
 import tallybayes as tb
 
@@ -39,6 +39,16 @@ def test_labels_match_by_their_text_and_keep_the_first_type_seen():
     assert model.predict_proba_one([None]) == pytest.approx({1: 4 / 8, 7: 3 / 8, "007": 1 / 8})
     priors = {"1": 2, 7.0: 1, "007": 1}
     assert_close(model.predict_proba([[None]], priors=priors), [[0.5, 0.25, 0.25]])
+
+
+def test_labels_that_python_cannot_tell_apart_are_refused():
+    model = naive().fit(X, [True, True, False, False])
+    with refused(model, "mix True and 1"):
+        model.partial_fit(X, [1, 1, 0, 0])
+
+
+def test_labels_may_be_of_any_size():
+    assert naive().fit(X, [1, 1, 10**400, 10**400]).predict([[9]]).tolist() == [10**400]
 
 
 def test_categories_match_by_their_text():
