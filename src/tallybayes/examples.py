@@ -12,7 +12,6 @@ from .data.sample import Sampler
 from .data.source import Source
 from .data.table import Table
 from .errors import DataError
-from .families.family import Family
 from .schema import Declared, Schema
 from .tally import Tally
 
@@ -24,9 +23,15 @@ class Examples:
     """
 
     def __init__(
-        self, X: Any, y: Any, sample_weight: Any, schema: Schema | None, declared: Declared = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        schema: Schema | None,
+        declared: Declared = None,
+        method: str = "naive",
     ) -> None:
-        self.schema, self._declared = schema, declared
+        self.schema, self._declared, self._method = schema, declared, method
         self._targets = Targets(y, sample_weight)
         self._source = Source(X, lambda: Wanted(self._expected()))
 
@@ -36,14 +41,14 @@ class Examples:
 
     def _aligned(self, table: Table) -> Table:
         if self.schema is None and (table.rows or table.names):
-            targets = self._targets
-            self.schema = Schema.start(table, self._declared, targets.target, targets.names)
+            target, taken = self._targets.target, self._targets.names
+            self.schema = Schema.start(self._method, table, self._declared, target, taken)
         return table if self.schema is None else self.schema.align(table)
 
     def __iter__(self) -> Iterator[Labelled]:
         return self._targets.label(map(self._aligned, self._source))
 
-    def count(self, for_numbers: Family, jobs: int, sampler: Sampler) -> Tally | None:
+    def count(self, jobs: int, sampler: Sampler) -> Tally | None:
         """The tally of all rows, or None if there is no table. The sampler sees every batch.
 
         Files come sorted, so families are inferred on a sample of the whole input. The first batch
@@ -59,7 +64,7 @@ class Examples:
             sampler.add(batch)
             batches += 1
             if failure is None:
-                guess = _decided(guess or self.schema, batch, for_numbers)
+                guess = _decided(guess or self.schema, batch)
                 try:
                     tally = _added(tally, _counted(guess, batch, jobs))
                     guess = tally.schema
@@ -69,27 +74,27 @@ class Examples:
                     failure = error
         sample = sampler.result() if self.schema and self.schema.undecided and batches > 1 else None
         if self.schema and guess and sample:
-            schema = self.schema.decided(sample.table, for_numbers)
+            schema = self.schema.decided(sample.table)
             if not schema.families.items() <= guess.families.items() or schema.ids != guess.ids:
-                return count_all(self, schema, for_numbers, jobs)
+                return count_all(self, schema, jobs)
         if failure is not None:
             raise failure
         return tally
 
 
-def count_all(batches: Iterable[Labelled], schema: Schema, for_numbers: Family, jobs: int) -> Tally:
+def count_all(batches: Iterable[Labelled], schema: Schema, jobs: int) -> Tally:
     tally = Tally.empty(schema)
     for batch in batches:
-        tally.add(_counted(_decided(tally.schema, batch, for_numbers), batch, jobs))
+        tally.add(_counted(_decided(tally.schema, batch), batch, jobs))
     return tally
 
 
-def _decided(schema: Schema, batch: Labelled, for_numbers: Family) -> Schema:
+def _decided(schema: Schema, batch: Labelled) -> Schema:
     """Infers families from the rows that have weight: the others were never seen."""
     table = batch.table
     if schema.undecided and batch.weights is not None and not batch.weights.all():
         table = table.take(batch.weights.nonzero()[0])
-    return schema.decided(table, for_numbers)
+    return schema.decided(table)
 
 
 def _counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:

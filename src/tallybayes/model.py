@@ -22,16 +22,14 @@ from .data.table import Table
 from .decisions import Costs, Decision, Priors, check_classes, checked_priors
 from .errors import DataError, listed, quoted
 from .examples import Examples
-from .families import Gaussian
 from .families.family import Family
 from .kernels import tokens
 from .kernels.scoring import Output
-from .schema import Declared, checked_declaration, declaration_state, restore_declaration
+from .schema import METHODS, Declared, checked_declaration, declaration_state, restore_declaration
 from .scorer import Scorer, label_array
 from .tally import Tally
 from .threads import SharedLock, cores
 
-METHODS: dict[str, Family] = {"naive": Gaussian()}
 SAMPLE_ROWS = 20_000
 
 
@@ -89,8 +87,8 @@ class NaiveBayes:
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Starts afresh. `y` and `sample_weight` are each a column's name, or a value per row."""
-        examples = Examples(X, y, sample_weight, None, self._declared)
-        tally = examples.count(METHODS[self._method], cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+        examples = Examples(X, y, sample_weight, None, self._declared, self._method)
+        tally = examples.count(cores(self.n_jobs), Sampler(SAMPLE_ROWS))
         if tally is None or not tally.weights:
             raise DataError(
                 f"there are no rows {'with weight ' * bool(tally and tally.labels)}to learn from"
@@ -123,8 +121,8 @@ class NaiveBayes:
 
     def _count(self, X: Any, y: Any, sample_weight: Any) -> Tally | None:
         schema = self._tally.schema if self._tally else None
-        examples = Examples(X, y, sample_weight, schema, self._declared)
-        return examples.count(METHODS[self._method], cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+        examples = Examples(X, y, sample_weight, schema, self._declared, self._method)
+        return examples.count(cores(self.n_jobs), Sampler(SAMPLE_ROWS))
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

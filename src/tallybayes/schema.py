@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Self, TypeAlias
@@ -15,8 +15,17 @@ from .data.inference import kind_of
 from .data.memory import Documents, to_name
 from .data.table import Table
 from .errors import DataError, listed, quoted
-from .families import FAMILIES, Bernoulli, Categorical, Multinomial, Text
+from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
 from .families.family import Family
+from .families.registry import family_state, restore_family
+
+# The methods, each with the family that it infers for numbers.
+METHODS: dict[str, Family] = {
+    "tuned": Kernel(),
+    "naive": Gaussian(),
+    "aode": Binned(),
+    "tan": Binned(),
+}
 
 # What the user says about the columns: one family for all, or a family or None for some.
 Declared: TypeAlias = Family | Mapping[Name | tuple[Name, ...], Family | None] | None
@@ -69,11 +78,14 @@ class Group:
 
 @dataclass(frozen=True)
 class Schema:
+    method: str
     # The first table's columns, and those of them that are neither target nor weight.
     layout: Sequence[Name]
     names: Sequence[Name]
     target: Name | None
     groups: tuple[Group, ...] = ()
+    # Tables over columns that have a family already, such as pairs.
+    joint: tuple[Group, ...] = ()
     # Columns that have held no value yet, and those ignored because no value repeats.
     undecided: Sequence[Name] = ()
     ids: Sequence[Name] = ()
@@ -82,7 +94,7 @@ class Schema:
 
     @classmethod
     def start(
-        cls, table: Table, declared: Declared, target: Name | None, taken: list[Name]
+        cls, method: str, table: Table, declared: Declared, target: Name | None, taken: list[Name]
     ) -> Self:
         """The declared columns have their families, and the rest are undecided."""
         layout = compact(table.names)
@@ -92,7 +104,7 @@ class Schema:
             target = layout[table.position(target, "target column")]
         if not names:
             raise DataError("there is no column to learn from, besides the target")
-        schema = cls(layout, names, target)
+        schema = cls(method, layout, names, target)
         if isinstance(declared, Family):
             return replace(schema, groups=(Group(declared, names),))
         groups, named = [], set(aside)
@@ -128,13 +140,13 @@ class Schema:
             ids=(*self.ids, *ids),
         )
 
-    def decided(self, table: Table, for_numbers: Family) -> Self:
+    def decided(self, table: Table) -> Self:
         """Gives a family to each undecided column that has a value in the table."""
         if not self.undecided or not table.rows:
             return self
         if table.sparse:
             return self._with([Group(Multinomial(), self.undecided)])
-        families = {"number": for_numbers, "flag": Bernoulli(), "category": Categorical()}
+        families = {"number": METHODS[self.method], "flag": Bernoulli(), "category": Categorical()}
         families["text"] = Text()
         if table.matrix is not None and not np.isnan(table.matrix[0]).any():
             kind = "flag" if table.matrix.dtype.kind == "b" else "number"
@@ -162,6 +174,12 @@ class Schema:
 
     def _role(self, name: Name, keys: dict[Name, tuple[Family, str]]) -> tuple[Family, str] | str:
         return keys.get(name) or ("undecided" if name in self.undecided else "ignored or absent")
+
+    @cached_property
+    def blocks(self) -> tuple[Group, ...]:
+        """All that is counted, each group with the form that its family has under the method."""
+        own = (replace(g, family=g.family._under(self.method)) for g in self.groups)
+        return (*own, *self.joint)
 
     @cached_property
     def families(self) -> dict[Name, Family]:
@@ -195,20 +213,21 @@ class Schema:
         )
 
     def state(self) -> State:
-        groups = [[family_state(g.family), names_state(g.columns), g.tag] for g in self.groups]
-        lists = {key: names_state(getattr(self, key)) for key in _LISTS}
-        return {**lists, "target": self.target, "groups": groups, "decimal": self.decimal}
+        state: dict[str, State] = {key: names_state(getattr(self, key)) for key in _LISTS}
+        for key, groups in (("groups", self.groups), ("joint", self.joint)):
+            state[key] = [[family_state(g.family), names_state(g.columns), g.tag] for g in groups]
+        return {**state, "method": self.method, "target": self.target, "decimal": self.decimal}
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        groups = tuple(
-            Group(restore_family(family), restore_names(columns), str(tag))
-            for family, columns, tag in state["groups"]
+        groups, joint = (
+            tuple(Group(restore_family(f), restore_names(c), str(tag)) for f, c, tag in state[key])
+            for key in ("groups", "joint")
         )
-        lists = {key: restore_names(state[key]) for key in _LISTS}
+        layout, names, undecided, ids = (restore_names(state[key]) for key in _LISTS)
         target = None if state["target"] is None else to_name(state["target"])
         decimal = {".": ".", ",": ",", None: None}[state["decimal"]]
-        return cls(target=target, groups=groups, decimal=decimal, **lists)
+        return cls(state["method"], layout, names, target, groups, joint, undecided, ids, decimal)
 
 
 _LISTS = ("layout", "names", "undecided", "ids")
@@ -224,18 +243,6 @@ def restore_names(state: State) -> Sequence[Name]:
             raise ValueError("expected a range of columns")
         return range(state["from"], state["to"])
     return tuple(map(to_name, state))
-
-
-def family_state(family: Family) -> State:
-    options = {option.name: getattr(family, option.name) for option in fields(family)}
-    options = {k: family_state(v) if isinstance(v, Family) else v for k, v in options.items()}
-    return [type(family).__name__.lower(), options]
-
-
-def restore_family(state: State) -> Family:
-    name, options = state
-    options = {k: restore_family(v) if isinstance(v, list) else v for k, v in options.items()}
-    return FAMILIES[name](**options)
 
 
 def declaration_state(declared: Declared) -> State:

@@ -32,7 +32,7 @@ class Scorer:
         self.tally, self.schema = tally, tally.schema
         self.labels = tuple(tally.labels.values())
         self._live = np.flatnonzero([key in tally.weights for key in tally.labels])
-        self._groups = self.schema.groups
+        self._groups = self.schema.blocks
         self._terms = [
             group.family._likelihood(counts, group.columns)
             for group, counts in zip(self._groups, tally.counts, strict=True)

@@ -28,23 +28,23 @@ class Tally:
     labels: dict[str, Label]
     # The classes that have weight, in the same order. They alone have a place in the counts.
     weights: dict[str, float]
-    # One for each of the schema's groups.
+    # One for each of the schema's blocks.
     counts: list[Counts]
 
     @classmethod
     def empty(cls, schema: Schema) -> Self:
-        return cls(schema, {}, {}, [_blank(group, 0) for group in schema.groups])
+        return cls(schema, {}, {}, [_blank(group, 0) for group in schema.blocks])
 
     @classmethod
     def of(cls, schema: Schema, batch: Labelled, jobs: int) -> Self:
         """Counts a batch."""
-        totals = Rows(batch.codes, batch.weights, len(batch.classes)).totals().tolist()
+        totals = Rows(batch.codes, batch.weights, list(batch.classes)).totals().tolist()
         by_key = dict(zip(batch.classes, totals, strict=True))
         labels = _sorted(batch.classes)
         weights = {key: by_key[key] for key in labels if by_key[key] > 0}
         rows = batch.rows(list(weights))
         counts = []
-        for group in schema.groups:
+        for group in schema.blocks:
             cells = read_block(batch.table, schema, group, learning=True)
             with _explained("", group, []):
                 counts.append(group.family._count(cells, rows, jobs))
@@ -86,7 +86,7 @@ class Tally:
             label = labels[int(left.argmin())]
             raise DataError(f"cannot unlearn more rows of class {quoted(label)} than were learnt")
         other._conform(self.schema, axis)
-        for group, ours, theirs in zip(self.schema.groups, self.counts, other.counts, strict=True):
+        for group, ours, theirs in zip(self.schema.blocks, self.counts, other.counts, strict=True):
             with _explained("cannot unlearn: ", group, labels):
                 ours.check(theirs, left)
         weights = {key: weight for key, weight in zip(axis, left.tolist(), strict=True) if weight}
@@ -105,9 +105,9 @@ class Tally:
             moves = np.array([places.get(key, -1) for key in self.weights], dtype=np.int64)
             for counts in self.counts:
                 counts.relabel(moves, len(axis))
-        if schema.groups != self.schema.groups:
-            held = {g.key: (g, c) for g, c in zip(self.schema.groups, self.counts, strict=True)}
-            self.counts = [_widened(g, held.get(g.key), len(axis)) for g in schema.groups]
+        if schema.blocks != self.schema.blocks:
+            held = {g.key: (g, c) for g, c in zip(self.schema.blocks, self.counts, strict=True)}
+            self.counts = [_widened(g, held.get(g.key), len(axis)) for g in schema.blocks]
         self.schema = schema
 
     def copy(self) -> Tally:
@@ -132,7 +132,7 @@ class Tally:
         weights = {key: weight for key, weight in zip(labels, given, strict=True) if weight}
         counts = [
             group.family._restore(own, len(weights), len(group.columns))
-            for group, own in zip(schema.groups, state["counts"], strict=True)
+            for group, own in zip(schema.blocks, state["counts"], strict=True)
         ]
         return cls(schema, labels, weights, counts)
 
@@ -150,7 +150,7 @@ def _sorted(labels: dict[str, Label]) -> dict[str, Label]:
 def _blank(group: Group, classes: int) -> Counts:
     nothing = Strings.of([]) if group.family._reads == "text" else np.empty(0)
     cells = Cells.of_columns([nothing] * len(group.columns), 0)
-    return group.family._count(cells, Rows(np.empty(0, np.int32), None, classes), 1)
+    return group.family._count(cells, Rows(np.empty(0, np.int32), None, [""] * classes), 1)
 
 
 def _widened(group: Group, held: tuple[Group, Counts] | None, classes: int) -> Counts:

@@ -10,7 +10,7 @@ import pytest
 
 import tallybayes as tb
 from tallybayes.cli import VERBS, options, running
-from tallybayes.families import FAMILIES
+from tallybayes.families.registry import FAMILIES
 
 PROGRAM = [sys.executable, "-c", "import sys, tallybayes.cli; sys.exit(tallybayes.cli.main())"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

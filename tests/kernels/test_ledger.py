@@ -13,7 +13,7 @@ CLASSES = 7
 
 def counted(pairs):
     cells = Cells.of_columns([Strings.of([word for word, _ in pairs])], len(pairs))
-    rows = Rows(np.array([label for _, label in pairs], np.int32), None, CLASSES)
+    rows = Rows(np.array([label for _, label in pairs], np.int32), None, [""] * CLASSES)
     return count_categories(cells, rows, 0, len(pairs))[0]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..aliases import Name
 from ..data.files import File, read
 from ..errors import DataError, quoted
-from ..families import FAMILIES
+from ..families.registry import FAMILIES
 from ..model import NaiveBayes, load
 
 

@@ -55,7 +55,7 @@ class Labelled:
             codes = np.array([places.get(key, -1) for key in self.classes], np.int32).take(codes)
         if self.weights is not None and not self.weights.all():
             codes = np.where(self.weights > 0, codes, np.int32(-1))
-        return Rows(codes, self.weights, len(axis))
+        return Rows(codes, self.weights, axis)
 
     def take(self, rows: Ints) -> Labelled:
         weights = None if self.weights is None else self.weights[rows]

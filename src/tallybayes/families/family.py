@@ -16,6 +16,7 @@ from ..errors import DataError, quoted
 from ..kernels.cells import Cells, Rows
 from ..kernels.scoring import Term, Vetoed
 from .counts import Counts
+from .evidence import Classes, Evidence
 
 Log = Callable[[Floats], Floats]
 
@@ -39,9 +40,17 @@ class Family(ABC):
     def _restore(self, state: State, classes: int, columns: int) -> Counts:
         """The counts whose `state()` this is. It may come from a file, so check it."""
 
-    @abstractmethod
     def _likelihood(self, counts: Any, names: Sequence[Name]) -> Term:
         """The sum of log p(cell given class) over the block, as the textbook has it."""
+        raise DataError(f"{type(self).__name__} has no textbook form")
+
+    def _evidence(self, counts: Any, names: Sequence[Name], classes: Classes) -> Evidence:
+        """The terms that the tuned method weighs."""
+        raise DataError(f"{type(self).__name__} has no tuned form")
+
+    def _under(self, method: str) -> Family:
+        """The family that does the counting. It differs only where a method needs other counts."""
+        return self
 
     def __repr__(self) -> str:
         changed = [f for f in fields(self) if getattr(self, f.name) != f.default]

@@ -11,9 +11,9 @@ from ..aliases import Floats, Name
 from ..kernels.histogram import smooth
 from ..kernels.scoring import Term
 from .counts import PerColumn
+from .evidence import class_shares, lift
 from .histogram import Histogram, HistogramFamily
 from .lookup import coded, lookup
-from .smoothing import class_shares, evidence
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +38,6 @@ def _log_probabilities(histogram: Histogram) -> Floats:
     counts = histogram.counts
     # A width that shrinks as n^(-1/3) balances bias and noise.
     near = smoothed(histogram, counts, 0.25 * max(sizes.sum(), 1) ** (-1 / 3))
-    mass = sizes * np.exp(evidence(near, class_shares(counts.sum(axis=0))))
+    mass = sizes * lift(near, near.sum(axis=1, keepdims=True), class_shares(counts.sum(axis=0)), 2)
     mass = np.where(counts.any(axis=0), mass, sizes)
     return np.asarray(np.log(mass / mass.sum(axis=0)))

@@ -9,12 +9,13 @@ from ..kernels.lookup import FIRST_CODE, MISSING_CODE, Grid, Lookup
 from ..kernels.scoring import Term
 from ..kernels.vocabulary import Vocabulary
 
-Axis = Vocabulary | Floats
+# Categories, the edges between the cells of a number, or None for no and yes.
+Axis = Vocabulary | Floats | None
 
 
 def coded(axis: Axis, scores: Floats, missing: Floats | float = 0.0) -> Floats:
     """A column's [codes, classes] table, from the scores of its values and of a missing cell."""
-    values = len(axis) if isinstance(axis, Vocabulary) else len(axis) + 1
+    values = 2 if axis is None else len(axis) + (not isinstance(axis, Vocabulary))
     table = np.zeros((FIRST_CODE + values, scores.shape[1]))
     table[MISSING_CODE] = missing
     table[FIRST_CODE : FIRST_CODE + len(scores)] = scores

@@ -63,17 +63,3 @@ def log_shares(counts: Floats, pseudo: Floats | float, pseudo_total: float) -> F
     counts = pooled_where_empty(counts, ~counts.any(axis=0))
     with np.errstate(divide="ignore"):
         return np.where(seen, np.log((counts + pseudo) / (counts.sum(axis=0) + pseudo_total)), 0.0)
-
-
-def evidence(counts: Floats, prior: Floats, strength: float = 2.0) -> Floats:
-    """log(p(class given value) / p(class)) from a value's class counts, pulled towards the prior.
-
-    Classes are the last axis. Without counts it is 0.
-    """
-    lift: Floats = (counts / prior + strength) / (counts.sum(axis=-1, keepdims=True) + strength)
-    return np.log(lift)
-
-
-def class_shares(weights: Floats) -> Floats:
-    """The prior with half a row added to each class."""
-    return np.asarray((weights + 0.5) / (weights + 0.5).sum(axis=-1, keepdims=True))

@@ -45,7 +45,7 @@ cdef class Cells:
 
 cdef class Rows:
     cdef readonly Py_ssize_t size, classes
-    cdef readonly object labels, weights
+    cdef readonly object labels, weights, keys
     cdef const int32_t* y
     cdef const double* w
     cdef int fits(self, Cells cells, Py_ssize_t start, Py_ssize_t stop) except -1

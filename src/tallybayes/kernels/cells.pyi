@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..aliases import Array, Floats, Ints
@@ -26,8 +26,9 @@ class Cells:
 class Rows:
     size: int
     classes: int
+    keys: Sequence[str]
     labels: Array
     weights: Floats | None
-    def __init__(self, labels: Array, weights: Floats | None, classes: int) -> None: ...
+    def __init__(self, labels: Array, weights: Floats | None, keys: Sequence[str]) -> None: ...
     def totals(self) -> Floats: ...
     def runs(self, sizes: Ints, most: int) -> list[tuple[int, Ints]]: ...

@@ -308,15 +308,17 @@ cdef void release(Entries* entries) noexcept nogil:
 
 
 cdef class Rows:
-    """Each row's class, from 0, and its weight. A row of class -1 is skipped."""
+    """Each row's class, as its place in `keys`, and its weight. A row of class -1 is skipped."""
 
-    def __cinit__(self, labels, weights, Py_ssize_t classes):
+    def __cinit__(self, labels, weights, keys):
+        cdef Py_ssize_t classes = len(keys)
         cdef const int32_t[::1] y = labels
         cdef const double[::1] w = weights
         cdef Py_ssize_t i
         cdef int32_t outside = 0
         self.labels, self.weights, self.size, self.classes = labels, weights, y.shape[0], classes
-        require(0 <= classes < 65536, "fewer classes")
+        self.keys = keys
+        require(classes < 65536, "fewer classes")
         self.y = &y[0]
         for i in range(self.size):
             outside |= <unsigned>self.y[i] + 1 > <unsigned>classes

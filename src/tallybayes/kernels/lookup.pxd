@@ -4,7 +4,7 @@ from .cells cimport Cells
 from .vocabulary cimport Dictionary
 
 
-# How one column becomes codes: by a vocabulary, or else by sorted edges.
+# How one column becomes codes: by a vocabulary, by sorted edges, or else as no and yes.
 cdef struct Axis:
     Dictionary* words
     const double* edges

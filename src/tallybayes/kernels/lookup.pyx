@@ -32,9 +32,9 @@ cdef void code_numbers(const double* x, Py_ssize_t n, const double* edges, Py_ss
 cdef class Grid:
     """Finds the place of each row in some tables, which lie end to end.
 
-    Each column has an axis: a Vocabulary, or the edges between the cells of a number. Its codes
-    are UNSEEN, MISSING, then the categories or cells. A table is a tuple of columns, the last one
-    varying fastest; without `tables`, each column has its own.
+    Each column has an axis: a Vocabulary, the edges between the cells of a number, or None for no
+    and yes. Its codes are UNSEEN, MISSING, then the values. A table is a tuple of columns, the last
+    one varying fastest; without `tables`, each column has its own.
     """
 
     def __cinit__(self, list axes, tables=None):
@@ -47,6 +47,8 @@ cdef class Grid:
         for j, axis in enumerate(axes):
             if isinstance(axis, Vocabulary):
                 self.axes[j] = Axis(&(<Vocabulary>axis).words, NULL, FIRST + len(axis), &small[j, 0])
+            elif axis is None:
+                self.axes[j] = Axis(NULL, NULL, FIRST + 2, NULL)
             else:
                 edges = axis = np.array(axis, dtype=np.float64)
                 self.axes[j] = Axis(NULL, &edges[0], FIRST + len(axis) + 1, NULL)
@@ -81,7 +83,11 @@ cdef class Grid:
         cells.warm(start, n)
         for j in range(self.columns):
             axis = self.axes[j]
-            if axis.words == NULL:
+            if axis.words == NULL and axis.edges == NULL:
+                cells.column(j, start, n, x)
+                for i in range(n):
+                    codes[j * n + i] = FIRST + (x[i] != 0) if x[i] == x[i] else MISSING
+            elif axis.words == NULL:
                 cells.column(j, start, n, x)
                 code_numbers(x, n, axis.edges, axis.size - FIRST - 1, codes + j * n)
             else:

@@ -1,0 +1,35 @@
+"""The list of families, by the names that the command line and model files use."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from typing import Any
+
+from ..aliases import State
+from . import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+from .family import Family
+
+FAMILIES: dict[str, type[Family]] = {
+    family.__name__.lower(): family
+    for family in (Gaussian, Kernel, Binned, Bernoulli, Categorical, Multinomial, Text)
+}
+# Tables over several columns, which a method adds and a user cannot name.
+JOINT: dict[str, type[Family]] = {}
+
+
+def family_state(family: Family) -> State:
+    options = {option.name: getattr(family, option.name) for option in fields(family)}
+    if isinstance(family, Text) and family.counts is not None:
+        options["counts"] = family_state(family.counts)
+    return [type(family).__name__.lower(), options]
+
+
+def restore_family(state: State) -> Family:
+    name, options = state
+    if name == "text" and options["counts"] is not None:
+        return Text(restore_family(options["counts"]))  # type: ignore[arg-type]
+    return (FAMILIES | JOINT)[name](**{key: _frozen(value) for key, value in options.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
