@@ -16,6 +16,7 @@ from .data.memory import Documents, to_name
 from .data.table import Table
 from .errors import DataError, listed, quoted
 from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+from .families.dependence import PAIRED_FAMILIES, AllPairs
 from .families.family import Family
 from .families.registry import family_state, restore_family
 
@@ -179,7 +180,18 @@ class Schema:
     def blocks(self) -> tuple[Group, ...]:
         """All that is counted, each group with the form that its family has under the method."""
         own = (replace(g, family=g.family._under(self.method)) for g in self.groups)
-        return (*own, *self.joint)
+        return (*own, *self.joint, *self._all_pairs())
+
+    def _all_pairs(self) -> tuple[Group, ...]:
+        if self.method not in ("aode", "tan"):
+            return ()
+        paired = (
+            n for g in self.groups if isinstance(g.family, PAIRED_FAMILIES) for n in g.columns
+        )
+        # By name, so that shards agree on each pair's order, whatever that of their tables.
+        names = sorted(paired, key=lambda name: (isinstance(name, str), name))
+        family = AllPairs(tuple(self.families[name] for name in names))
+        return (Group(family, compact(names)),) if names else ()
 
     @cached_property
     def families(self) -> dict[Name, Family]:
