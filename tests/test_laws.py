@@ -12,7 +12,7 @@ from support import assert_close
 
 import tallybayes as tb
 
-METHODS = ["naive"]
+METHODS = ["naive", "tuned", "aode", "tan"]
 WORDS = ["tea", "Tea", "rye", "oat", "!", "ёж", "雨", "crème", "a_word_of_more_than_16_bytes"]
 
 CELLS = {

@@ -12,6 +12,7 @@ from .data.columns import Column, to_strings
 from .data.numbers import to_numbers
 from .data.table import Table
 from .errors import DataError
+from .families.wide import NARROW
 from .kernels.cells import Cells
 from .schema import Group, Schema
 
@@ -50,13 +51,14 @@ def read_block(table: Table, schema: Schema, group: Group, *, learning: bool) ->
         cells = Cells.of_array(table.matrix, positions)
     else:
         whole = group.columns == table.names
-        cells = _from_sparse(table.matrix if whole else table.matrix[:, positions], group)
+        matrix = table.matrix if whole else table.matrix[:, positions]
+        # The tuned method looks a few flags up one by one, as it does categories.
+        summed = reads == "flag" and (schema.method != "tuned" or len(positions) > NARROW)
+        cells = Cells.of_sparse(matrix) if summed or reads == "counts" else _dense(matrix, group)
     return cells.checked(_least(group), complain)
 
 
-def _from_sparse(matrix: Any, group: Group) -> Cells:
-    if group.family._reads in ("counts", "flag"):
-        return Cells.of_sparse(matrix)
+def _dense(matrix: Any, group: Group) -> Cells:
     if matrix.shape[0] * matrix.shape[1] > MOST_DENSE_CELLS:
         raise DataError(
             f"{group.family!r} needs dense columns, and this sparse matrix is too large for that; "

@@ -29,6 +29,7 @@ from .schema import METHODS, Declared, checked_declaration, declaration_state, r
 from .scorer import Scorer, label_array
 from .tally import Tally
 from .threads import SharedLock, cores
+from .tuning.weights import Tuning
 
 SAMPLE_ROWS = 20_000
 
@@ -61,6 +62,7 @@ class NaiveBayes:
         self._method = method
         self._priors = checked_priors(priors)
         self._tally: Tally | None = None
+        self._tuning = Tuning()
         self._compiled: Scorer | None = None
         self._lock, self._compiling = SharedLock(), threading.Lock()
 
@@ -88,16 +90,49 @@ class NaiveBayes:
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Starts afresh. `y` and `sample_weight` are each a column's name, or a value per row."""
         examples = Examples(X, y, sample_weight, None, self._declared, self._method)
-        tally = examples.count(cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+        sampler = Sampler(SAMPLE_ROWS)
+        tally = examples.count(cores(self.n_jobs), sampler)
         if tally is None or not tally.weights:
             raise DataError(
                 f"there are no rows {'with weight ' * bool(tally and tally.labels)}to learn from"
             )
         _check_target(tally, sample_weight is None)
         check_classes(self._priors, tally, complete=True)
+        tally, tuning = self._tuned(tally, examples, sampler, complete=True)
         with self._changing():
-            self._tally = tally
+            self._tally, self._tuning = tally, tuning
         return self
+
+    def tune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Refits the weights on rows that are already counted.
+
+        If they are all the rows, it also chooses anew which columns are counted together.
+        """
+        if self._method != "tuned":
+            raise DataError(f"only the method 'tuned' has weights to tune, not {self._method!r}")
+        if self._tally is None:
+            raise DataError("cannot tune: the model has learnt nothing")
+        with self._changing():
+            examples, sampler = (
+                Examples(X, y, sample_weight, self._tally.schema),
+                Sampler(SAMPLE_ROWS),
+            )
+            given = examples.count(cores(self.n_jobs), sampler)
+            if given is None or not given.weights:
+                raise DataError("there are no rows to tune on")
+            left = self._tally.check(given, "cannot tune on rows that were not learnt: ")
+            tuned = self._tuned(self._tally, examples, sampler, complete=not left.any())
+            self._tally, self._tuning = tuned
+        return self
+
+    def _tuned(
+        self, tally: Tally, examples: Examples, sampler: Sampler, *, complete: bool
+    ) -> tuple[Tally, Tuning]:
+        if self._method != "tuned" or (sample := sampler.result()) is None:
+            return tally, Tuning()
+        from .tuning.tuner import tune
+
+        return tune(tally, sample, examples, cores(self.n_jobs), complete=complete)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Adds the rows' counts. New classes, categories and words are welcome."""
@@ -131,31 +166,44 @@ class NaiveBayes:
             yield
 
     def empty(self) -> Self:
-        """A new model with these families and no counts: the start of a shard."""
-        return self._like(Tally.empty(self._tally.schema) if self._tally else None)
+        """A new model with these families and this tuning, and no counts: the start of a shard."""
+        return self._like(Tally.empty(self._tally.schema) if self._tally else None, self._tuning)
 
     def merge(self, other: NaiveBayes) -> Self:
-        """A new model with the counts of both, and this one's options."""
+        """A new model with the counts of both, and this one's weights and options."""
         if not isinstance(other, NaiveBayes):
             raise DataError(f"only a NaiveBayes can be merged, not a {type(other).__name__}")
         if other._method != self._method:
             raise DataError(f"the methods differ: {self._method!r} and {other._method!r}")
-        ours, theirs = self._copy_tally(), other._copy_tally()
-        if theirs:
-            check_classes(self._priors, theirs, complete=False)
-        if ours and theirs:
-            ours.add(theirs)
-        return self._like(ours or theirs)
+        ours, theirs, tuning = self._copy_tally(), other._copy_tally(), self._tuning
+        if theirs is None:
+            return self._like(ours, tuning)
+        check_classes(self._priors, theirs, complete=False)
+        if ours is None:
+            return self._like(theirs, other._tuning)
+        if ours.schema.joint != theirs.schema.joint:
+            ours.schema.union(theirs.schema)  # a warning would be idle if this raises
+            if theirs.weights:
+                warnings.warn(
+                    "the models count different columns together, so those tables are dropped; "
+                    "tune on all the rows to regain them, or start shards from one model's empty()",
+                    stacklevel=2,
+                )
+                ours.drop_joint()
+                tuning = tuning.alone or tuning
+            theirs.drop_joint()
+        ours.add(theirs)
+        return self._like(ours, tuning)
 
     def _copy_tally(self) -> Tally | None:
         with self._lock:
             return self._tally.copy() if self._tally else None
 
-    def _like(self, tally: Tally | None) -> Self:
+    def _like(self, tally: Tally | None, tuning: Tuning) -> Self:
         model = type(self)(
             self._declared, method=self._method, priors=self._priors, n_jobs=self.n_jobs
         )
-        model._tally = tally
+        model._tally, model._tuning = tally, tuning
         return model
 
     # Predicting
@@ -227,7 +275,7 @@ class NaiveBayes:
             if self._compiled is None:
                 if self._tally is None or not self._tally.weights:
                     raise DataError("the model has learnt nothing yet: fit it first")
-                self._compiled = Scorer(self._tally, self._priors)
+                self._compiled = Scorer(self._tally, self._tuning, self._priors)
             return self._compiled
 
     def _scores(self, scorer: Scorer, X: Any, output: Output, priors: Priors) -> Array:
@@ -255,6 +303,7 @@ class NaiveBayes:
             "method": self._method,
             "columns": declaration_state(self._declared),
             "priors": self._priors,
+            "tuning": self._tuning.state(),
             "tally": self._tally.state() if self._tally else None,
         }
 
@@ -264,6 +313,7 @@ class NaiveBayes:
             raise ValueError("expected a known tokeniser")
         declared = restore_declaration(state["columns"])
         model = cls(declared, method=state["method"], priors=state["priors"])
+        model._tuning = Tuning.restore(state["tuning"])
         if state["tally"] is not None:
             model._tally = Tally.restore(state["tally"])
             check_classes(model._priors, model._tally, complete=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +14,11 @@ from .data.memory import row_table
 from .data.table import Table
 from .decisions import Priors, check_classes, checked_priors, prior_shares
 from .kernels.scoring import Output, Sum
+from .schema import Group
 from .tally import Tally
 from .threads import WORTH_A_THREAD, spread, stretches
+from .tuning.dependence import dependence_terms
+from .tuning.weights import Tuning
 
 
 def label_array(labels: list[Label]) -> Array:
@@ -28,20 +32,26 @@ def label_array(labels: list[Label]) -> Array:
 class Scorer:
     """It borrows the tally's vocabularies, so it must be dropped when the tally changes."""
 
-    def __init__(self, tally: Tally, priors: Priors) -> None:
+    def __init__(self, tally: Tally, tuning: Tuning, priors: Priors) -> None:
         self.tally, self.schema = tally, tally.schema
         self.labels = tuple(tally.labels.values())
         self._live = np.flatnonzero([key in tally.weights for key in tally.labels])
-        self._groups = self.schema.blocks
-        self._terms = [
-            group.family._likelihood(counts, group.columns)
-            for group, counts in zip(self._groups, tally.counts, strict=True)
-        ]
+        self._groups: Sequence[Group] = self.schema.blocks
+        # What each class scores besides its log prior, before any evidence.
+        self._offset: Floats | float = 0.0
+        if self.schema.method == "tuned":
+            start, self._terms = tuning.scores(tally)
+            self._offset = start - np.log(prior_shares(None, tally))
+        elif self.schema.method == "naive":
+            blocks = zip(self._groups, tally.counts, strict=True)
+            self._terms = [g.family._likelihood(counts, g.columns) for g, counts in blocks]
+        else:
+            self._groups, self._terms = dependence_terms(tally)
         self._usual = self._with_priors(priors)
 
     def _with_priors(self, priors: Priors) -> Sum:
         with np.errstate(divide="ignore"):
-            return Sum(np.log(prior_shares(priors, self.tally)), self._terms)
+            return Sum(np.log(prior_shares(priors, self.tally)) + self._offset, self._terms)
 
     def _sum(self, priors: Any) -> Sum:
         if priors is None:

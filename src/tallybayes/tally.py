@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from .blocks import read_block
 from .data.labels import MOST_CLASSES, Labelled, class_key, class_order, too_many_classes
 from .errors import DataError, quoted
 from .families.counts import Counts, Shortfall, stored
+from .families.dependence import check_room
 from .kernels.cells import Cells, Rows
 from .kernels.ledger import difference
 from .kernels.strings import Strings
@@ -62,6 +63,7 @@ class Tally:
             raise too_many_classes(f"more than {MOST_CLASSES:,} different values")
         summed = {key: self.weights.get(key, 0) + other.weights.get(key, 0) for key in labels}
         weights = {key: weight for key, weight in summed.items() if weight > 0}
+        check_room(self.counts, other.counts)
         other._conform(schema, list(weights))
         with uninterrupted():
             if self.weights:
@@ -72,23 +74,28 @@ class Tally:
                 self.schema, self.counts = schema, other.counts
             self.labels, self.weights = labels, weights
 
-    def subtract(self, other: Tally) -> None:
-        """Subtracts the other tally, which is used up. If it raises, this one is unchanged."""
+    def check(self, other: Tally, opening: str) -> Floats:
+        """The class weights left without the other's rows. Raises unless they were all counted."""
         axis = list(self.weights)
         for name in self.schema.undecided:
             if name not in other.schema.undecided:
-                raise DataError(f"cannot unlearn: column {quoted(name)} has never held a value")
+                raise DataError(f"{opening}column {quoted(name)} has never held a value")
         for key in other.weights.keys() - self.weights.keys():
-            raise DataError(f"cannot unlearn: class {quoted(other.labels[key])} has no rows")
+            raise DataError(f"{opening}class {quoted(other.labels[key])} has no rows")
         left = difference(self.class_weights, np.array([other.weights.get(k, 0) for k in axis]))
         labels = [self.labels[key] for key in axis]
         if (left < 0).any():
-            label = labels[int(left.argmin())]
-            raise DataError(f"cannot unlearn more rows of class {quoted(label)} than were learnt")
+            label = quoted(labels[int(left.argmin())])
+            raise DataError(f"{opening}there are more rows of class {label} than were learnt")
         other._conform(self.schema, axis)
         for group, ours, theirs in zip(self.schema.blocks, self.counts, other.counts, strict=True):
-            with _explained("cannot unlearn: ", group, labels):
+            with _explained(opening, group, labels):
                 ours.check(theirs, left)
+        return left
+
+    def subtract(self, other: Tally) -> None:
+        """Subtracts the other tally, which is used up. If it raises, this one is unchanged."""
+        axis, left = list(self.weights), self.check(other, "cannot unlearn: ")
         weights = {key: weight for key, weight in zip(axis, left.tolist(), strict=True) if weight}
         with uninterrupted():
             for ours, theirs in zip(self.counts, other.counts, strict=True):
@@ -109,6 +116,10 @@ class Tally:
             held = {g.key: (g, c) for g, c in zip(self.schema.blocks, self.counts, strict=True)}
             self.counts = [_widened(g, held.get(g.key), len(axis)) for g in schema.blocks]
         self.schema = schema
+
+    def drop_joint(self) -> None:
+        del self.counts[len(self.counts) - len(self.schema.joint) :]
+        self.schema = replace(self.schema, joint=())
 
     def copy(self) -> Tally:
         return Tally.restore(self.state())

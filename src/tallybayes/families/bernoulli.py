@@ -14,8 +14,11 @@ from ..kernels.ledger import difference
 from ..kernels.linear import Linear
 from ..kernels.scoring import Term
 from .counts import Sums, more_than, refuse_where, stored
+from .evidence import Classes, Evidence, Held
 from .family import Family, Log, pooled_where_empty, with_zeros
 from .linear import class_sums
+from .lookup import LookupEvidence, Tabled
+from .wide import NARROW, Stored, WideEvidence
 
 
 class Flags(Sums):
@@ -54,17 +57,52 @@ class Bernoulli(Family):
         return (yes + self.alpha) / whole, (no + self.alpha) / whole
 
     def _likelihood(self, counts: Flags, names: Sequence[Name]) -> Term:
-        values = counts.values.transpose(0, 2, 1)
-        yes, present = pooled_where_empty(values, values[1] == 0)
-        # A column without any value gives no evidence.
-        chances = np.where(present > 0, self._chances(yes, np.where(present > 0, present, 1)), 1)
+        chances = self._table(counts)
 
         def build(log: Log) -> Term:
-            return flag_term(log(chances[0]), log(chances[1]), 0.0)
+            return _linear(*log(chances))
 
         return with_zeros(build, self.alpha > 0)
 
+    def _table(self, counts: Flags) -> Floats:
+        """[yes and no, columns, classes] chances. A column without any value has 1 for both."""
+        values = counts.values.transpose(0, 2, 1)
+        yes, present = pooled_where_empty(values, values[1] == 0)
+        return np.where(present > 0, self._chances(yes, np.where(present > 0, present, 1)), 1)
 
-def flag_term(yes: Floats, no: Floats, missing: Floats | float) -> Term:
+    def _evidence(self, counts: Flags, names: Sequence[Name], classes: Classes) -> Evidence:
+        if len(names) > NARROW:
+            return WideFlags(self, counts, names, classes)
+        yes, present = counts.values
+        tables = np.array([np.where(yes < present * (1 - 1e-9), present - yes, 0), yes])
+        columns = [Tabled.plain(n, None, tables[..., j], classes) for j, n in enumerate(names)]
+        return LookupEvidence(columns, classes, 2 * self.alpha)
+
+
+def _linear(yes: Floats, no: Floats) -> Term:
     """Starts from a row of all no, so that only the other cells need a look."""
-    return Linear(no.sum(axis=0), yes - no, missing - no)
+    return Linear(no.sum(axis=0), yes - no, -no)
+
+
+class WideFlags(WideEvidence):
+    def __init__(
+        self, family: Bernoulli, counts: Flags, names: Sequence[Name], classes: Classes
+    ) -> None:
+        super().__init__(counts.values[0].T, names, classes, flags=True)
+        self.family = Bernoulli(max(family.alpha, 1e-3) * classes.unit)
+        self.counts = counts
+
+    def textbook(self, weight: float) -> Term:
+        return _linear(*weight * np.log(self.family._table(self.counts)))
+
+    def textbook_own(self, cells: Stored, held: Held) -> Floats:
+        yes, present = self.counts.values
+        # The columns that a row lacks are too many to visit, so they lose its class's usual weight.
+        rows = np.bincount(held.labels, minlength=len(yes))
+        usual = np.bincount(held.labels, held.weights, len(yes)) / np.maximum(rows, 1)
+        present = np.maximum(present - usual[:, None], 0)
+        no = np.log(self.family._chances(np.minimum(yes, present), present)[1])
+        at = held.labels[cells.rows], cells.columns
+        rest = np.maximum(yes[at] - held.weights[cells.rows], 0)
+        gain = np.log(self.family._chances(rest, present[at])[0]) - no[at]
+        return np.asarray(no.sum(axis=1)[held.labels] + cells.by_row(gain))

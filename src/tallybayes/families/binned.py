@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from ..aliases import Name
 from ..kernels.scoring import Term
 from .counts import PerColumn
+from .evidence import Classes, Evidence
 from .histogram import Histogram, HistogramFamily
-from .lookup import coded, lookup
+from .lookup import LookupEvidence, Tabled, coded, lookup
 from .smoothing import log_shares
 
 
@@ -25,3 +26,10 @@ class Binned(HistogramFamily):
     def _likelihood(self, counts: PerColumn[Histogram], names: Sequence[Name]) -> Term:
         columns = [column.bins(self.bins) for column in counts.columns]
         return lookup([(edges, coded(edges, log_shares(n, 1, len(n)))) for edges, n in columns])
+
+    def _evidence(
+        self, counts: PerColumn[Histogram], names: Sequence[Name], classes: Classes
+    ) -> Evidence:
+        columns = zip(names, counts.columns, strict=True)
+        tables = [Tabled.plain(name, *own.bins(self.bins), classes) for name, own in columns]
+        return LookupEvidence(tables, classes)

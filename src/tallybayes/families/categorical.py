@@ -14,7 +14,8 @@ from ..kernels.ledger import Ledger, difference
 from ..kernels.scoring import Term
 from ..threads import spread, stretches
 from .counts import PerColumn, Shortfall, more_than, refuse_where, stretch_rows, total
-from .lookup import Axis, coded, lookup
+from .evidence import Classes, Evidence
+from .lookup import Axis, LookupEvidence, Tabled, coded, lookup
 from .smoothing import Smoothed, log_shares
 
 
@@ -67,3 +68,12 @@ class Categorical(Smoothed):
             return values, coded(values, log_shares(table, pseudo[:, None], pseudo_total))
 
         return lookup([column(own.ledger) for own in counts.columns])
+
+    def _evidence(
+        self, counts: PerColumn[Categories], names: Sequence[Name], classes: Classes
+    ) -> Evidence:
+        tables = [
+            Tabled.plain(name, own.ledger.vocabulary, own.ledger.dense(), classes)
+            for name, own in zip(names, counts.columns, strict=True)
+        ]
+        return LookupEvidence(tables, classes, 2 * self.alpha if self.m is None else self.m)

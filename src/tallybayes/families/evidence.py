@@ -34,6 +34,10 @@ class Classes:
     def prior(self) -> Floats:
         return class_shares(self.sizes)
 
+    def missing(self, present: Floats) -> Floats:
+        """The weight of each class that is not `present`."""
+        return np.where(present < self.weights * (1 - 1e-9), self.weights - present, 0.0)
+
     @property
     def share(self) -> float:
         """A column's weight before tuning. The more columns, the more they repeat each other."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..kernels.ledger import difference
 from ..kernels.moments import Bells
 from ..kernels.scoring import Term
 from .counts import stored
+from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
 from .family import Family
 from .moments import FLOOR, Moments, ratio
 
@@ -63,11 +65,65 @@ class Gaussian(Family):
         return (mean * varied).T, (np.maximum(variance, floor) * varied).T
 
     def _likelihood(self, counts: Moments, names: Sequence[Name]) -> Term:
-        return bells(*self._curves(counts), 1.0, 0.0)
+        mean, variance = self._curves(counts)
+        return Bells(mean, *_bell(variance), np.zeros_like(mean))
+
+    def _evidence(self, counts: Moments, names: Sequence[Name], classes: Classes) -> Evidence:
+        return BellEvidence(self, counts, names, classes)
 
 
-def bells(mean: Floats, variance: Floats, weight: Floats | float, missing: Floats | float) -> Term:
-    """`weight` times log N(x) = -(log(2π variance) + (x - mean)² / variance) / 2."""
+def _bell(variance: Floats) -> tuple[Floats, Floats]:
+    """log N(x) = peak - ((x - mean) * scale)². Both are 0 for a variance of 0."""
     peak = -0.5 * np.log(np.where(variance > 0, 2 * np.pi * variance, 1.0))
-    scale = ratio(np.sqrt(weight), np.sqrt(2 * variance))
-    return Bells(mean, scale, weight * peak, missing + np.zeros_like(mean))
+    return ratio(1, np.sqrt(2 * variance)), peak
+
+
+class BellEvidence(Evidence):
+    """One term for each column. Two rows' worth of the column's variance steady each class's."""
+
+    def __init__(
+        self, family: Gaussian, counts: Moments, names: Sequence[Name], classes: Classes
+    ) -> None:
+        self.classes = classes
+        self.knobs = [Knob((name,), "bell", classes.share) for name in names]
+        self.count, _, self.scatter = counts.values[:3].transpose(0, 2, 1)
+        self.mean, textbook = family._curves(counts)
+        rows, _, whole = counts.pooled()
+        self.overall = ratio(whole, rows)[:, None]
+        self.shared = textbook if family.shared_variance else None
+        self.missing = classes.missing(self.count) / classes.unit * self.count.any(axis=1)[:, None]
+
+    def _variance(self, j: Any, count: Floats, scatter: Floats) -> Floats:
+        if self.shared is not None:
+            return np.broadcast_to(self.shared[j, :1], count.shape)
+        steadying = 2 * self.classes.unit
+        return np.asarray((scatter + steadying * self.overall[j]) / (count + steadying))
+
+    def _gaps(self, counts: Floats, j: Any, prior: Floats) -> Floats:
+        return np.log(lift(counts, self.missing[j].sum(axis=-1, keepdims=True), prior, 2))
+
+    def term(self, weights: Floats) -> Term:
+        every, weights = slice(None), weights[:, None]
+        scale, peak = _bell(self._variance(every, self.count, self.scatter) * (self.overall > 0))
+        gaps = self._gaps(self.missing, every, self.classes.prior)
+        return Bells(self.mean, np.sqrt(weights) * scale, weights * peak, weights * gaps)
+
+    def left_out(self, cells: Cells, held: Held) -> Iterator[LeftOut]:
+        def density(j: int, gap: Floats, count: Floats, scatter: Floats) -> Floats:
+            scale, peak = _bell(self._variance(j, count, scatter) * (self.overall[j] > 0))
+            return np.asarray(peak - (gap * scale) ** 2)
+
+        y, left = held.labels, held.weights
+        for j, x in enumerate(cells.to_numbers().T):
+            table = density(j, x[:, None] - self.mean[j], self.count[j], self.scatter[j])
+            count = np.maximum(self.count[j, y] - left, 0)
+            gap = x - self.mean[j, y]
+            further = gap * np.where(count > 0, ratio(self.count[j, y], count), 1)
+            own = density(
+                j, further, count, np.maximum(self.scatter[j, y] - left * gap * further, 0)
+            )
+            gaps = np.isnan(x)
+            table[gaps] = self._gaps(self.missing[j], j, self.classes.prior)
+            rest = np.maximum(self.missing[j, y] - left / self.classes.unit, 0)
+            own[gaps] = self._gaps(rest, j, held.prior(self.classes))[gaps]
+            yield LeftOut(table, own=own)

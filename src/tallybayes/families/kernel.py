@@ -11,9 +11,12 @@ from ..aliases import Floats, Name
 from ..kernels.histogram import smooth
 from ..kernels.scoring import Term
 from .counts import PerColumn
-from .evidence import class_shares, lift
+from .evidence import Classes, Evidence, class_shares, lift
 from .histogram import Histogram, HistogramFamily
-from .lookup import coded, lookup
+from .lookup import LookupEvidence, Tabled, coded, lookup, with_missing
+
+# The tuned method's terms: how far each smooths, in ranks, and its share of the default weight.
+WIDTHS = {"fine": (1 / 256, 0.0), "medium": (1 / 32, 0.4), "broad": (1 / 4, 1.2)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,10 +27,23 @@ class Kernel(HistogramFamily):
         columns = [(column.edges(), _log_probabilities(column)) for column in counts.columns]
         return lookup([(edges, coded(edges, scores)) for edges, scores in columns])
 
+    def _evidence(
+        self, counts: PerColumn[Histogram], names: Sequence[Name], classes: Classes
+    ) -> Evidence:
+        def column(name: Name, cells: Histogram) -> Tabled:
+            edges = cells.edges()
+            terms = {
+                term: (with_missing(edges, cells.counts, smoothed(cells, width), classes), default)
+                for term, (width, default) in WIDTHS.items()
+            }
+            return Tabled(name, edges, terms)
 
-def smoothed(histogram: Histogram, counts: Floats, width: float) -> Floats:
+        return LookupEvidence(list(map(column, names, counts.columns)), classes)
+
+
+def smoothed(histogram: Histogram, width: float) -> Floats:
     """S_v = Σ_u exp(-|rank_u - rank_v| / width) * N_u"""
-    return smooth(counts, np.exp(-np.diff(histogram.ranks()) / width))
+    return smooth(histogram.counts, np.exp(-np.diff(histogram.ranks()) / width))
 
 
 def _log_probabilities(histogram: Histogram) -> Floats:
@@ -37,7 +53,7 @@ def _log_probabilities(histogram: Histogram) -> Floats:
         return np.zeros_like(histogram.counts)
     counts = histogram.counts
     # A width that shrinks as n^(-1/3) balances bias and noise.
-    near = smoothed(histogram, counts, 0.25 * max(sizes.sum(), 1) ** (-1 / 3))
+    near = smoothed(histogram, 0.25 * max(sizes.sum(), 1) ** (-1 / 3))
     mass = sizes * lift(near, near.sum(axis=1, keepdims=True), class_shares(counts.sum(axis=0)), 2)
     mass = np.where(counts.any(axis=0), mass, sizes)
     return np.asarray(np.log(mass / mass.sum(axis=0)))

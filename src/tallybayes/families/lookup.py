@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..aliases import Floats
+from ..aliases import Floats, Name
+from ..kernels.cells import Cells
 from ..kernels.lookup import FIRST_CODE, MISSING_CODE, Grid, Lookup
 from ..kernels.scoring import Term
 from ..kernels.vocabulary import Vocabulary
+from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
+
+REST = 0.0
 
 # Categories, the edges between the cells of a number, or None for no and yes.
 Axis = Vocabulary | Floats | None
@@ -26,3 +33,62 @@ def lookup(columns: list[tuple[Axis, Floats]]) -> Term:
     """The sum over columns of their `coded` tables."""
     axes, tables = zip(*columns, strict=True)
     return Lookup(Grid(list(axes)), np.concatenate(tables))
+
+
+@dataclass
+class Tabled:
+    """One column's class counts by code, as each of its terms sees them, with default weights."""
+
+    name: Name
+    axis: Axis
+    terms: dict[str, tuple[Floats, float]]
+
+    @classmethod
+    def plain(cls, name: Name, axis: Axis, counts: Floats, classes: Classes) -> Tabled:
+        return cls(name, axis, {"value": (with_missing(axis, counts, counts, classes), 1.0)})
+
+
+def with_missing(axis: Axis, counts: Floats, smoothed: Floats, classes: Classes) -> Floats:
+    """The coded table of `smoothed`, where the rows that `counts` lacks are the missing cells.
+
+    It is empty for a column that never varied.
+    """
+    missing = classes.missing(counts.sum(axis=0))
+    varied = int(counts.any(axis=1).sum()) + bool(missing.any()) > 1
+    return coded(axis, smoothed, missing) * (varied / classes.unit)
+
+
+class LookupEvidence(Evidence):
+    """log(p(class given value) / p(class)) for each term of each column."""
+
+    def __init__(self, columns: list[Tabled], classes: Classes, strength: float = 2.0) -> None:
+        self.columns, self.classes, self.strength = columns, classes, max(strength, 1e-3)
+        self.knobs = [
+            Knob((column.name,), term, default * classes.share, default * classes.share * REST)
+            for column in columns
+            for term, (_, default) in column.terms.items()
+        ]
+
+    def _scores(self, counts: Floats) -> Floats:
+        totals = counts.sum(axis=1, keepdims=True)
+        return np.log(lift(counts, totals, self.classes.prior, self.strength))
+
+    def term(self, weights: Floats) -> Term:
+        turns, tables = iter(weights), []
+        for column in self.columns:
+            table = np.zeros_like(next(iter(column.terms.values()))[0])
+            for (counts, _), weight in zip(column.terms.values(), turns, strict=False):
+                table += weight * self._scores(counts) if weight else 0
+            tables.append((column.axis, table))
+        return lookup(tables)
+
+    def left_out(self, cells: Cells, held: Held) -> Iterator[LeftOut]:
+        prior, left = held.prior(self.classes), held.weights / self.classes.unit
+        grid = Grid([column.axis for column in self.columns])
+        for column, places in zip(self.columns, grid.places(cells), strict=True):
+            flat = places * len(self.classes.keys) + held.labels
+            for counts, _ in column.terms.values():
+                # The totals keep the row: they are the same for every class, so they cancel.
+                own = np.maximum(counts.take(flat) - left, 0)
+                own = np.log(lift(own, counts.sum(axis=1).take(places), prior, self.strength))
+                yield LeftOut(self._scores(counts), places, own)

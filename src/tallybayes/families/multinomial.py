@@ -14,9 +14,11 @@ from ..kernels.cells import Cells, Rows
 from ..kernels.linear import Linear
 from ..kernels.scoring import Term
 from .counts import Sums, refuse_where, stored
+from .evidence import Classes, Evidence, Held
 from .family import Log, pooled_where_empty, with_zeros
 from .linear import class_sums
 from .smoothing import Smoothed
+from .wide import Stored, WideEvidence
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,3 +74,29 @@ class Multinomial(Smoothed):
             return Linear(np.zeros(table.shape[1]), slopes)
 
         return with_zeros(build, bool(pseudo.all() and seen.any()))
+
+    def _evidence(self, counts: Sums, names: Sequence[Name], classes: Classes) -> Evidence:
+        return WideCounts(self, counts.values[0].T, names, classes)
+
+
+class WideCounts(WideEvidence):
+    def __init__(
+        self, family: Multinomial, table: Floats, names: Sequence[Name], classes: Classes
+    ) -> None:
+        super().__init__(table, names, classes, flags=False)
+        self.seen = table.any(axis=1)
+        self.pseudo = max(family.alpha, 1e-3) * classes.unit
+
+    def _log_shares(self, counts: Floats, totals: Floats) -> Floats:
+        return np.log((counts + self.pseudo) / (totals + self.pseudo * max(self.seen.sum(), 1)))
+
+    def textbook(self, weight: float) -> Term:
+        slopes = self._log_shares(self.table, self.table.sum(axis=0)) * self.seen[:, None]
+        return Linear(np.zeros(slopes.shape[1]), weight * slopes)
+
+    def textbook_own(self, cells: Stored, held: Held) -> Floats:
+        left = held.weights[cells.rows] * cells.values
+        counts = self.table[cells.columns, held.labels[cells.rows]] - left
+        totals = self.table.sum(axis=0)[held.labels] - cells.by_row(left)
+        shares = self._log_shares(np.maximum(counts, 0), np.maximum(totals, 0)[cells.rows])
+        return cells.by_row(cells.values * shares)

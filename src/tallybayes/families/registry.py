@@ -7,6 +7,9 @@ from typing import Any
 
 from ..aliases import State
 from . import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+from .common_words import CommonWords
+from .covariance import Covariance
+from .crosstabs import Crosstabs
 from .family import Family
 
 FAMILIES: dict[str, type[Family]] = {
@@ -14,7 +17,9 @@ FAMILIES: dict[str, type[Family]] = {
     for family in (Gaussian, Kernel, Binned, Bernoulli, Categorical, Multinomial, Text)
 }
 # Tables over several columns, which a method adds and a user cannot name.
-JOINT: dict[str, type[Family]] = {}
+JOINT: dict[str, type[Family]] = {
+    family.__name__.lower(): family for family in (Crosstabs, Covariance, CommonWords)
+}
 
 
 def family_state(family: Family) -> State:

@@ -13,19 +13,19 @@ from ..errors import DataError, quoted
 from ..kernels.cells import Cells, Rows
 from ..kernels.ledger import Ledger
 from ..kernels.scoring import Term, Total
+from ..kernels.tokens import View
 from ..kernels.words import Amount, WordScores
 from .bernoulli import Bernoulli
 from .counts import PerColumn
 from .family import Family, Log, with_zeros
 from .multinomial import Multinomial
+from .views import Views
 from .words import Words
-
-TOKENS = 0
 
 
 @dataclass(frozen=True, repr=False)
 class Text(Family):
-    """Raw text in any script. `counts` models its tokens: a Multinomial, or a Bernoulli."""
+    """Raw text in any script. When naive, `counts` models its tokens: a Multinomial, or a Bernoulli."""
 
     counts: Multinomial | Bernoulli | None = None
 
@@ -37,10 +37,13 @@ class Text(Family):
                 f"Text: counts must be a Multinomial() or a Bernoulli(), not {quoted(self.counts)}"
             )
 
+    def _under(self, method: str) -> Family:
+        return Views() if method == "tuned" else self
+
     def _count(self, cells: Cells, rows: Rows, jobs: int) -> PerColumn[Words]:
         amount = Amount.ONCE if isinstance(self.counts, Bernoulli) else Amount.EACH
         return PerColumn(
-            [Words.of(cells, j, rows, [TOKENS], amount, jobs) for j in range(cells.width)]
+            [Words.of(cells, j, rows, [View.TOKENS], amount, jobs) for j in range(cells.width)]
         )
 
     def _restore(self, state: State, classes: int, columns: int) -> PerColumn[Words]:

@@ -81,6 +81,17 @@ class Words:
             over = labels[more_than(counts, sums[0, 0][labels])]
             refuse_where(np.bincount(over, minlength=len(left))[:, None] > 0)
 
+    def commonest(self, most: int) -> tuple[str, ...]:
+        """The features of the first two views that have the largest counts."""
+        found = []
+        for ledger in self.ledgers[:2]:
+            totals = ledger.word_totals()
+            top = (
+                np.argpartition(-totals, most)[:most] if len(totals) > most else range(len(totals))
+            )
+            found += [(-totals[n], ledger.vocabulary[n]) for n in top if totals[n]]
+        return tuple(word for _, word in sorted(found)[:most])
+
     def relabel(self, places: Ints, classes: int) -> None:
         for ledger in self.ledgers:
             ledger.relabel(places, classes)

@@ -173,6 +173,28 @@ cdef class Cells:
             self.column(j, 0, self.rows, &out[j, 0])
         return array.T
 
+    def to_sparse(self, bint once):
+        """(starts, columns, values) of the cells that are not zero, row by row."""
+        cdef Entries entries
+        cdef Py_ssize_t row, k, at = 0
+        starts = np.zeros(self.rows + 1, dtype=np.int64)
+        columns = np.empty(self.sizes().sum(), dtype=np.int32)
+        values = np.empty(len(columns))
+        cdef int64_t[::1] start_view = starts
+        cdef int32_t[::1] column_view = columns
+        cdef double[::1] value_view = values
+        memset(&entries, 0, sizeof(entries))
+        try:
+            for row in range(self.rows):
+                self.entries(row, once, &entries)
+                for k in range(entries.size):
+                    column_view[at], value_view[at] = entries.columns[k], entries.values[k]
+                    at += entries.values[k] != 0
+                start_view[row + 1] = at
+        finally:
+            release(&entries)
+        return starts, columns[:at], values[:at]
+
     def sizes(self, Py_ssize_t j=-1):
         """The work in each row: the bytes in column j, or else the cells that are stored."""
         cdef Py_ssize_t i

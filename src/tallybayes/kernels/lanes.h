@@ -99,6 +99,70 @@ CLONED void add_bells(double *out, const double *table, ptrdiff_t width, const d
 #undef STEP
 }
 
+INLINED void distance_blocks(double *out, const double *table, ptrdiff_t width, const double *z,
+                             ptrdiff_t d, const int blocks) {
+    lanes sum[6] = {{0}}, along[6];
+    for (ptrdiff_t k = 0; k < d; k++) {
+        for (int b = 0; b < blocks; b++) along[b] = ((const lanes *)table)[b];
+        table += blocks * LANES;
+        for (ptrdiff_t i = 0; i <= k; i++, table += blocks * LANES)
+            for (int b = 0; b < blocks; b++) along[b] += ((const lanes *)table)[b] * z[i];
+        for (int b = 0; b < blocks; b++) sum[b] += along[b] * along[b];
+    }
+    for (int b = 0; b < blocks; b++) ((lanes *)out)[b] = sum[b];
+}
+
+/* out[r][g] = |L_g z_r + m_g|^2 for `width` lower triangular L. For each stretch of 6 * LANES of
+   them, `table` holds m[k] and then L[k][0..k] for each k, with g varying fastest. */
+CLONED void distances(double *out, const double *table, ptrdiff_t width, const double *z,
+                      ptrdiff_t d, ptrdiff_t rows) {
+#define STEP(blocks) \
+    for (ptrdiff_t r = 0; r < rows; r++) \
+        distance_blocks(out + r * width + at, table + at * (d * (d + 3) / 2), width, z + r * d, d, \
+                        blocks)
+    IN_BLOCKS(STEP)
+#undef STEP
+}
+
+/* out[i] += factor * x[i] */
+CLONED void add_scaled(double *restrict out, const double *restrict x, double factor, ptrdiff_t n) {
+    for (ptrdiff_t i = 0; i < n; i++) out[i] += factor * x[i];
+}
+
+/* out += the sum over t of weights[t] * table[places[t]], where rows are `width` floats. */
+CLONED void add_float_rows(float *out, const float *table, ptrdiff_t width, const int32_t *places,
+                           const float *weights, ptrdiff_t n) {
+    typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+    for (ptrdiff_t at = 0; at < width; at += 16) {
+        four sum[4] = {{0}};
+        ptrdiff_t blocks = width - at >= 16 ? 4 : (width - at) / 4;
+        for (ptrdiff_t t = 0; t < n; t++) {
+            const four *row = (const four *)(table + places[t] * width + at);
+            for (int b = 0; b < 4; b++)
+                if (b < blocks) sum[b] += row[b] * weights[t];
+        }
+        for (int b = 0; b < 4; b++)
+            if (b < blocks) ((four *)(out + at))[b] += sum[b];
+    }
+}
+
+/* The three shapes that the tuned text model gives a count. */
+INLINED void count_shapes(double n, double *shapes) {
+    double both = 3 * n / ((n + 0.2) * (n + 3));
+    shapes[0] = both * (n + 3), shapes[1] = both * (n + 0.2), shapes[2] = sqrt(n);
+}
+
+/* Each of the counts becomes the blend of its shapes. `n` has room to a multiple of LANES. */
+CLONED void blend_shapes(double *restrict n, const double *restrict mix, ptrdiff_t size) {
+    for (ptrdiff_t at = 0; at < size; at += LANES)
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++) {
+            double shapes[3];
+            count_shapes(n[at + i], shapes);
+            n[at + i] = mix[0] * shapes[0] + mix[1] * shapes[1] + mix[2] * shapes[2];
+        }
+}
+
 /* A 12-bit hash of a number, as a double. Zero hashes to zero. */
 INLINED double fingerprint(double x) {
     uint64_t bits;

@@ -13,6 +13,13 @@ cdef extern from "lanes.h" nogil:
                    Py_ssize_t d, Py_ssize_t rows)
     void add_moments(const double* x, double weight, Py_ssize_t d, double* origin, double* count,
                      double* sum, double* squares, double* prints, double* print_squares)
+    void distances(double* out, const double* table, Py_ssize_t width, const double* z,
+                   Py_ssize_t d, Py_ssize_t rows)
+    void add_scaled(double* out, const double* x, double factor, Py_ssize_t n)
+    void add_float_rows(float* out, const float* table, Py_ssize_t width, const int32_t* places,
+                        const float* weights, Py_ssize_t n)
+    void count_shapes(double n, double* shapes)
+    void blend_shapes(double* n, const double* mix, Py_ssize_t size)
     bint any_outside(const double* x, Py_ssize_t n, double least)
 
 

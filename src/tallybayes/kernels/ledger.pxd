@@ -1,6 +1,11 @@
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 
-from .vocabulary cimport Dictionary, Vocabulary
+from .vocabulary cimport Dictionary, Probe, Vocabulary
+
+
+cdef enum:
+    # Words looked up together, so that their cache misses overlap.
+    AHEAD = 64
 
 
 # Where a word's counts lie. They are sorted by class, and none is zero.
@@ -19,6 +24,8 @@ cdef class Ledger:
 
     cdef int open_lines(self) except -1 nogil
     cdef int bump(self, Py_ssize_t word, int label, double amount) except -1 nogil
+    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding,
+                     int32_t* out) except -1 nogil
     cdef int number_all(self, const Dictionary* other, Py_ssize_t start, Py_ssize_t n, bint adding,
                         int32_t* out) except -1 nogil
 

@@ -7,14 +7,10 @@ from libc.string cimport memcpy, memmove, memset
 
 from .lanes cimport prefetch, require, resized
 from .strings cimport Span
-from .vocabulary cimport (Probe, append, clear, fetch_slot, find, intern, likely_number, probe_at,
+from .vocabulary cimport (append, clear, fetch_slot, find, intern, likely_number, probe_at,
                           probe_for, text_at)
 
 import numpy as np
-
-cdef enum:
-    # Words looked up together, so that their cache misses overlap.
-    AHEAD = 64
 
 
 cdef inline double remainder(double count, double amount) noexcept nogil:
@@ -115,12 +111,19 @@ cdef class Ledger:
 
     cdef int number_all(self, const Dictionary* other, Py_ssize_t start, Py_ssize_t n, bint adding,
                         int32_t* out) except -1 nogil:
-        """Our numbers for n <= AHEAD of another dictionary's words. Their lines are prefetched."""
+        """Our numbers for n <= AHEAD of another dictionary's words."""
         cdef Probe[AHEAD] probes
-        cdef Dictionary* words = &self.vocabulary.words
         cdef Py_ssize_t i
         for i in range(n):
             probe_at(other, start + i, &probes[i])
+        return self.look_up(probes, n, adding, out)
+
+    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding,
+                     int32_t* out) except -1 nogil:
+        """The numbers of some words, -1 for one not known. Their counts are prefetched."""
+        cdef Dictionary* words = &self.vocabulary.words
+        cdef Py_ssize_t i
+        for i in range(n):
             fetch_slot(words, &probes[i])
         for i in range(n):
             out[i] = likely_number(words, &probes[i])
@@ -235,6 +238,17 @@ cdef class Ledger:
         """The sum of each class's counts."""
         _, labels, counts = self.entries()
         return np.bincount(labels, counts, minlength=self.classes).astype(np.float64)
+
+    def word_totals(self):
+        """The sum of each word's counts."""
+        cdef Py_ssize_t word, i
+        totals = np.zeros(self.line_count)
+        cdef double[::1] out = totals
+        with nogil:
+            for word in range(self.line_count):
+                for i in range(self.lines[word].size):
+                    out[word] += self.counts[self.lines[word].start + i]
+        return totals
 
     def dense(self):
         """The counts as a [words, classes] array."""

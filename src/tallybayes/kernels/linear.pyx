@@ -1,5 +1,6 @@
 """Sums of columns of counts or flags, dense or sparse, and scores that are linear in them."""
 
+from libc.math cimport sqrt
 from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -71,16 +72,17 @@ cdef class Linear(Term):
     """bias + the sum of x * slope. Slopes are [columns, classes]; a missing cell adds nothing.
 
     With `missing`, x is 1 for any number but 0, and a missing cell adds its row of `missing`.
+    If `damped`, each x becomes the square root of its share of the row.
     """
 
     cdef const double[::1] bias, slopes, missing
-    cdef bint flags
+    cdef bint flags, damped
 
-    def __cinit__(self, bias, slopes, missing=None):
+    def __cinit__(self, bias, slopes, missing=None, bint damped=False):
         require(np.ndim(bias) == 1 and np.ndim(slopes) == 2, "tables of columns by classes")
         self.shape(slopes.shape[0], slopes.shape[1])
         self.bias, self.slopes = self.padded(bias), self.padded(slopes)
-        self.flags = missing is not None
+        self.flags, self.damped = missing is not None, damped
         if self.flags:
             require(np.shape(missing) == np.shape(slopes), "one shape")
             self.missing = self.padded(missing)
@@ -91,6 +93,7 @@ cdef class Linear(Term):
         cdef double* x
         cdef const double* values
         cdef int64_t gaps
+        cdef double total
         memset(&entries, 0, sizeof(entries))
         try:
             for row in range(start, start + n):
@@ -108,6 +111,13 @@ cdef class Linear(Term):
                 elif gaps:
                     for k in range(entries.size):
                         x[k] = values[k] if values[k] == values[k] else 0.0
+                    values = x
+                if self.damped:
+                    total = 0
+                    for k in range(entries.size):
+                        total += values[k]
+                    for k in range(entries.size):
+                        x[k] = sqrt(values[k] / total) if total > 0 else 0.0
                     values = x
                 add_scaled_rows(out, &self.slopes[0], self.width, entries.columns, values,
                                 entries.size)

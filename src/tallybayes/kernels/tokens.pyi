@@ -1,3 +1,13 @@
+from enum import IntEnum
+
 VERSION: int
+
+class View(IntEnum):
+    TOKENS = 0
+    PAIRS = 1
+    GRAMS = 2
+    OPENING = 3
+    NEARBY = 4
+    LETTERS = 5
 
 def features(text: str, view: int = 0) -> list[str]: ...

@@ -3,7 +3,7 @@
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from .lanes cimport require, resized
 from .strings cimport next_point, span_of
@@ -111,55 +111,149 @@ cdef int read(Document* document, Span cell) except -1 nogil:
     return 0
 
 
-cdef inline Py_ssize_t token_size(const Document* document, Py_ssize_t t) noexcept nogil:
-    cdef Py_ssize_t end = document.starts[t + 1]
-    return end - document.starts[t] - (document.text[end - 1] == 32)
+cdef inline Span token(const Document* document, Py_ssize_t t) noexcept nogil:
+    cdef Py_ssize_t start = document.starts[t], end = document.starts[t + 1]
+    return Span(document.text + start, end - start - (document.text[end - 1] == 32))
+
+
+cdef inline char* put(char* out, Span word) noexcept nogil:
+    """Writes a token and a space, and returns where they end."""
+    memcpy(out, word.data, 16)
+    if word.size > 16:
+        memcpy(out, word.data, word.size)
+    out[word.size] = 32
+    return out + word.size + 1
+
+
+cdef Py_ssize_t list_pairs(Document* document) noexcept nogil:
+    cdef Py_ssize_t t, size
+    cdef char* before = document.joined
+    cdef char* at = before + 1
+    before[0] = 32
+    for t in range(document.tokens):
+        at = put(at, token(document, t))
+    at = before + 1
+    for t in range(document.tokens + 1):
+        size = token(document, t).size if t < document.tokens else 0
+        probe_padded(before, at + size - before, &document.features[t])
+        before, at = at, at + size + 1
+    return document.tokens + 1
+
+
+cdef inline Py_ssize_t list_grams(Document* document, Py_ssize_t length,
+                                  Py_ssize_t most) noexcept nogil:
+    cdef Py_ssize_t at, start, seen = 0, count = 0
+    cdef Py_ssize_t[4] recent  # where the last four characters began
+    cdef const char* text = document.text
+    for at in range(document.size + 1):
+        if at == document.size or text[at] & 0xC0 != 0x80:
+            if seen >= length:
+                start = recent[(seen - length) & 3]
+                probe_padded(text + start, at - start, &document.features[count])
+                count += 1
+            if seen == most:
+                break
+            recent[seen & 3] = at
+            seen += 1
+    return count
+
+
+cdef Py_ssize_t list_opening(Document* document) noexcept nogil:
+    cdef Py_ssize_t t, count = 0
+    cdef Span word
+    cdef char* at = document.joined
+    for t in range(min(document.tokens, 12)):
+        word = token(document, t)
+        probe_padded(word.data, word.size, &document.features[count])
+        count += 1
+        if t < 4:
+            at[0], at[1] = c'1' + t, 32
+            put(at + 2, word)
+            probe_padded(at, word.size + 2, &document.features[count])
+            count += 1
+            at += word.size + 2
+        if 1 <= t <= 2:
+            probe_padded(document.text, word.data + word.size - document.text,
+                         &document.features[count])
+            count += 1
+    return count
+
+
+cdef Py_ssize_t list_nearby(Document* document) noexcept nogil:
+    cdef Py_ssize_t t, u, count = 0, tokens = min(document.tokens, 32)
+    cdef Span one, two
+    cdef int order
+    cdef char* at = document.joined
+    for t in range(tokens):
+        for u in range(t + 2, min(t + 4, tokens)):
+            one, two = token(document, t), token(document, u)
+            order = memcmp(one.data, two.data, min(one.size, two.size))
+            if order > 0 or (order == 0 and one.size > two.size):
+                one, two = two, one
+            put(put(at, one), two)
+            probe_padded(at, one.size + 1 + two.size, &document.features[count])
+            at += one.size + 1 + two.size
+            count += 1
+    return count
 
 
 cdef int list_features(Document* document, int view) except -1 nogil:
     """The features of a view in order, repeats included."""
-    cdef Py_ssize_t t, size, at, before, count = 0
-    cdef Py_ssize_t most = document.size if view == GRAMS else document.tokens + 1
-    cdef Py_ssize_t[4] recent
-    cdef const char* text = document.text
+    cdef Py_ssize_t t
+    cdef Py_ssize_t most = 192 + (document.size if view == GRAMS else document.tokens)
+    cdef Py_ssize_t joined = 4 * document.size + 192
+    cdef Span word
     if most > document.feature_room:
-        document.features = <Probe*>resized(document.features, (most + 64) * sizeof(Probe))
-        document.feature_room = most + 64
-    cdef Probe* out = document.features
+        document.features = <Probe*>resized(document.features, most * sizeof(Probe))
+        document.feature_room = most
+    if joined > document.joined_room and view != TOKENS:
+        document.joined = <char*>resized(document.joined, joined)
+        document.joined_room = joined
     if view == TOKENS:
-        count = document.tokens
-        for t in range(count):
-            probe_padded(text + document.starts[t], token_size(document, t), &out[t])
-    elif view == PAIRS:
-        # "a b", with an empty token before the first and after the last.
-        if document.size + most + 32 > document.joined_room:
-            document.joined = <char*>resized(document.joined, document.size + most + 96)
-            document.joined_room = document.size + most + 96
-        at = 1
-        document.joined[0] = 32
+        document.count = document.tokens
         for t in range(document.tokens):
-            size = token_size(document, t)
-            memcpy(document.joined + at, text + document.starts[t], 16)
-            if size > 16:
-                memcpy(document.joined + at, text + document.starts[t], size)
-            document.joined[at + size] = 32
-            at += size + 1
-        count, before, at = most, 0, 1
-        for t in range(count):
-            size = token_size(document, t) if t < document.tokens else 0
-            probe_padded(document.joined + before, at + size - before, &out[t])
-            before, at = at, at + size + 1
+            word = token(document, t)
+            probe_padded(word.data, word.size, &document.features[t])
+    elif view == PAIRS:
+        document.count = list_pairs(document)
+    elif view == GRAMS:
+        document.count = list_grams(document, 4, -1)
+    elif view == OPENING:
+        document.count = list_opening(document)
+    elif view == NEARBY:
+        document.count = list_nearby(document)
     else:
-        # Four characters. `recent` holds where the last four began.
-        t = 0
-        for at in range(document.size + 1):
-            if at == document.size or text[at] & 0xC0 != 0x80:
-                if t >= 4:
-                    probe_padded(text + recent[t & 3], at - recent[t & 3], &out[count])
-                    count += 1
-                recent[t & 3] = at
-                t += 1
-    document.count = count
+        document.count = list_grams(document, 2, 160)
+    return 0
+
+
+cdef int drop_repeats(Document* document) except -1 nogil:
+    """Keeps the first of each feature that is listed."""
+    cdef Py_ssize_t k, kept = 0, slots = 64
+    cdef uint32_t at
+    cdef Probe* features = document.features
+    cdef Probe* other
+    while slots < 4 * document.count:
+        slots *= 2
+    if slots > document.slot_room:
+        document.slots = <uint32_t*>resized(document.slots, 4 * slots)
+        document.slot_room = slots
+    memset(document.slots, 0, 4 * slots)
+    for k in range(document.count):
+        at = features[k].hash & (slots - 1)
+        while document.slots[at]:
+            other = &features[document.slots[at] - 1]
+            if other.key.high == features[k].key.high and (
+                    memcmp(<const char*>other.key.low, <const char*>features[k].key.low,
+                           other.key.high << 8 >> 8) == 0
+                    if is_long(other.key) else other.key.low == features[k].key.low):
+                break
+            at = (at + 1) & (slots - 1)
+        else:
+            features[kept] = features[k]
+            kept += 1
+            document.slots[at] = kept
+    document.count = kept
     return 0
 
 
@@ -168,6 +262,7 @@ cdef void close(Document* document) noexcept nogil:
     free(document.starts)
     free(document.features)
     free(document.joined)
+    free(document.slots)
 
 
 def features(str text not None, int view=TOKENS):

@@ -1,6 +1,5 @@
 """Counting the words of documents, and scores that are linear in those counts."""
 
-from libc.math cimport round, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
@@ -10,7 +9,7 @@ from .lanes cimport prefetch, require, resized
 from .ledger cimport Bag
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport TOKENS, Document, close, list_features, read
+from .tokens cimport TOKENS, Document, close, list_features, read, unit_share
 from .vocabulary cimport Dictionary, Vocabulary, fetch_slot, find, intern
 
 import numpy as np
@@ -20,11 +19,6 @@ cpdef enum Amount:
     EACH = 0  # 1 each time that a feature occurs
     ONCE = 1  # 1 for each different feature
     UNIT = 2  # for L different features, 1/sqrt(L) each
-
-
-cdef inline double unit_share(Py_ssize_t features) noexcept nogil:
-    """1/sqrt(L) in fixed point, so that sums of it add and subtract exactly."""
-    return round(16777216.0 / sqrt(features)) / 16777216.0 if features else 0
 
 
 def count_words(Cells cells, Py_ssize_t j, Rows rows not None, const int64_t[::1] picks, int view,

@@ -1,0 +1,99 @@
+"""A text's commonest tokens and pairs, counted together.
+
+They overlap the most, so naive Bayes overcounts them the most. Their cross-products give a ridge
+regression that does not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ..aliases import Floats, Name, State
+from ..kernels.cells import Cells, Rows
+from ..kernels.common import CommonScores, count_products, vectors
+from ..kernels.ledger import difference
+from ..kernels.scoring import Term
+from ..kernels.vocabulary import Vocabulary
+from ..threads import spread, stretches
+from .counts import Sums, refuse_where, stored, total
+from .evidence import Classes, Evidence, Held, Knob, LeftOut
+from .family import Family
+
+RIDGE = 0.5
+# Turns the regression's scores, which lie near 0 and 1, into something like log odds.
+SCALE = 5.0
+REST = 0.3
+
+
+class WordProducts(Sums):
+    """The sums of each class, [words + 1, classes, 1], and the products of all classes together."""
+
+    def __init__(self, values: Floats, products: Floats) -> None:
+        super().__init__(values)
+        self.products = products
+
+    def add(self, other: Self, sign: int) -> None:
+        super().add(other, sign)
+        ours, theirs = self.products, other.products
+        self.products = ours + theirs if sign > 0 else difference(ours, theirs)
+
+    def check(self, other: Self, left: Floats) -> None:
+        super().check(other, left)
+        refuse_where(np.array([[(difference(self.products, other.products) < 0).any()]]))
+
+    def state(self) -> State:
+        return [self.values, self.products]
+
+
+@dataclass(frozen=True, repr=False)
+class CommonWords(Family):
+    words: tuple[str, ...]
+
+    _reads = "text"
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    def _count(self, cells: Cells, rows: Rows, jobs: int) -> WordProducts:
+        def part(stretch: tuple[int, int]) -> WordProducts:
+            products, sums = count_products(cells, rows, self._vocabulary, *stretch)
+            return WordProducts(sums.T[..., None].copy(), products)
+
+        return total(spread(part, stretches(cells.rows, max(2048, cells.rows // 32)), jobs))
+
+    def _restore(self, state: State, classes: int, columns: int) -> WordProducts:
+        size = len(self._vocabulary) + 1
+        products = stored(state[1], (size * (size + 1) // 2,))
+        return WordProducts(stored(state[0], (size, classes, 1)), products)
+
+    def _evidence(self, counts: WordProducts, names: Sequence[Name], classes: Classes) -> Evidence:
+        return RidgeEvidence(self._vocabulary, counts, names, classes)
+
+
+class RidgeEvidence(Evidence):
+    def __init__(
+        self, vocabulary: Vocabulary, counts: WordProducts, names: Sequence[Name], classes: Classes
+    ) -> None:
+        self.vocabulary, self.sums = vocabulary, counts.values[..., 0]
+        self.knobs = [Knob(tuple(names), "common words", rest=REST)]
+        lower = np.tri(len(self.sums), dtype=bool)
+        self.matrix = np.empty(lower.shape)
+        self.matrix[lower] = self.matrix.T[lower] = counts.products
+        self.matrix.flat[:: len(lower) + 1] += RIDGE * classes.unit
+
+    def term(self, weights: Floats) -> Term:
+        slopes = np.linalg.solve(self.matrix, self.sums)
+        return CommonScores(self.vocabulary, SCALE * weights[0] * slopes)
+
+    def left_out(self, cells: Cells, held: Held) -> Iterator[LeftOut]:
+        rows, twins = vectors(cells, self.vocabulary), held.twins[self.knobs[0].owner[0]]
+        solved = rows @ np.linalg.inv(self.matrix)
+        leverage = np.einsum("ij,ij->i", solved, rows)[:, None]
+        kept = np.maximum(1 - leverage * twins.sum(axis=1, keepdims=True), 1e-9)
+        yield LeftOut(SCALE * (solved @ self.sums - leverage * twins) / kept)

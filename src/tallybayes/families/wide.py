@@ -1,0 +1,78 @@
+"""Tuned evidence for a block of counts or of many flags, whose columns are treated as words."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..aliases import Array, Floats, Ints, Name
+from ..kernels.blend import blend_table, left_out_of_table
+from ..kernels.cells import Cells
+from ..kernels.linear import Linear
+from ..kernels.scoring import Output, Sum, Term, Total
+from .blend import balance, knobs
+from .evidence import Classes, Evidence, Held, Knob, LeftOut
+
+# Up to this many flags get a weight each.
+NARROW = 256
+DEFAULTS = [0, 0.5, 0, 0, 0, 0.8, 0, 0, 0, 0, 0, 0]
+
+
+@dataclass
+class Stored:
+    """The cells of a block that are neither zero nor missing."""
+
+    size: int
+    rows: Ints
+    columns: Array
+    values: Floats
+
+    def by_row(self, values: Floats) -> Floats:
+        return np.bincount(self.rows, values, self.size).astype(np.float64)
+
+
+class WideEvidence(Evidence):
+    """The textbook's log likelihood, and the twelve terms of a bag of words."""
+
+    def __init__(self, table: Floats, names: Sequence[Name], classes: Classes, flags: bool) -> None:
+        self.table, self.flags = np.ascontiguousarray(table), flags
+        totals = self.table.sum(axis=0)
+        self.scale = balance(totals, totals.sum(), classes.unit)
+        wide = len(names) > NARROW
+        self.knobs = [
+            Knob((names[0],), "textbook", 0.0 if wide else classes.share),
+            *knobs(names[0], "columns", [wide * default for default in DEFAULTS]),
+        ]
+
+    @abstractmethod
+    def textbook(self, weight: float) -> Term: ...
+
+    @abstractmethod
+    def textbook_own(self, cells: Stored, held: Held) -> Floats:
+        """The textbook term for each row's own class, without the row."""
+
+    def term(self, weights: Floats) -> Term:
+        slopes = blend_table(self.table, self.scale, weights[1:])
+        missing = np.zeros_like(slopes) if self.flags else None
+        blended = Linear(np.zeros(len(self.scale)), slopes, missing, True)
+        return Total([blended, self.textbook(weights[0])]) if weights[0] else blended
+
+    def left_out(self, cells: Cells, held: Held) -> Iterator[LeftOut]:
+        starts, columns, values = cells.to_sparse(self.flags)
+        rows, present = np.repeat(np.arange(cells.rows), np.diff(starts)), ~np.isnan(values)
+        values = np.ones(present.sum()) if self.flags else values[present]
+        stored = Stored(cells.rows, rows[present], columns[present], values)
+        table = np.empty((cells.rows, len(self.scale)))
+        textbook = Sum(np.zeros(len(self.scale)), [self.textbook(1)])
+        textbook.score([cells], 0, cells.rows, Output.JOINT, table)
+        yield LeftOut(table, own=self.textbook_own(stored, held))
+        left = np.zeros_like(table)
+        left[np.arange(cells.rows), held.labels] = held.weights
+        x = np.sqrt(values / stored.by_row(values)[stored.rows])
+        terms = left_out_of_table(
+            self.table, self.scale, stored.rows, stored.columns, values, x, left
+        )
+        yield from map(LeftOut, np.moveaxis(terms, 2, 0))

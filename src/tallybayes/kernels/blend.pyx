@@ -1,0 +1,230 @@
+"""The tuned score of a word: a blend of three shapes of its count, by four of its traits."""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.stdlib cimport free
+from libc.string cimport memset
+
+from .cells cimport Cells
+from .lanes cimport LANES, add_scaled, blend_shapes, count_shapes, require, resized
+from .ledger cimport AHEAD, Ledger, Line
+from .scoring cimport Term
+from .strings cimport Span
+from .tokens cimport Document, close, drop_repeats, list_features, read, unit_share
+
+import numpy as np
+
+cdef enum:
+    SHAPES = 3
+    TRAITS = 4
+    TERMS = SHAPES * TRAITS
+
+
+cdef inline bint traits_of(const double* n, Py_ssize_t size, Py_ssize_t classes,
+                           double* traits) noexcept nogil:
+    """1; how much a word keeps to one class; its rarity; and the second again for a common word.
+
+    False for a word without counts.
+    """
+    cdef Py_ssize_t i
+    cdef double total = 0, squares = 0, purity = 0
+    for i in range(size):
+        total += n[i]
+        squares += n[i] * n[i]
+    if not 1e-100 < total < 1e100:
+        return False
+    if classes > 1:
+        purity = 1 if size == 1 else sqrt(
+            max(classes * squares - total * total, 0) / ((classes - 1) * total * total))
+    cdef double both = 1 / ((2 + total) * (30 + total))
+    traits[0], traits[1] = 1, purity
+    traits[2], traits[3] = 2 * (30 + total) * both, purity * total * (2 + total) * both
+    return True
+
+
+cdef inline bint blend(double* n, Py_ssize_t size, Py_ssize_t classes,
+                       const double* weights) noexcept nogil:
+    """Turns a word's counts into its scores. `n` has room for LANES more."""
+    cdef double[TRAITS] traits
+    cdef double[SHAPES] mix
+    cdef double[SHAPES] shapes
+    cdef int s, t
+    if not traits_of(n, size, classes, traits):
+        return False
+    for s in range(SHAPES):
+        mix[s] = 0
+        for t in range(TRAITS):
+            mix[s] += weights[s * TRAITS + t] * traits[t]
+    if size == 1:
+        count_shapes(n[0], shapes)
+        n[0] = mix[0] * shapes[0] + mix[1] * shapes[1] + mix[2] * shapes[2]
+    else:
+        blend_shapes(n, mix, size)
+    return True
+
+
+cdef inline void add_terms(const uint16_t* labels, const double* counts, Py_ssize_t size,
+                           Py_ssize_t classes, const double* scale, const double* left,
+                           double amount, double x, double* n, float* out) noexcept nogil:
+    """Adds x times each term to out[class][term], once amount * left[class] is not counted."""
+    cdef double[TRAITS] traits
+    cdef double[SHAPES] shapes
+    cdef float[TRAITS] scaled
+    cdef Py_ssize_t i
+    cdef int s, t
+    cdef double count
+    for i in range(size):
+        count = counts[i] - amount * left[labels[i]]
+        n[i] = count * scale[labels[i]] if count > 1e-9 * counts[i] else 0
+    if not traits_of(n, size, classes, traits):
+        return
+    for t in range(TRAITS):
+        scaled[t] = x * traits[t]
+    for i in range(size):
+        count_shapes(n[i], shapes)
+        for s in range(SHAPES):
+            for t in range(TRAITS):
+                out[labels[i] * TERMS + s * TRAITS + t] += <float>shapes[s] * scaled[t]
+
+
+cdef class Blend(Term):
+    """For a text in column j, the sum of its features' scores in one view after another.
+
+    A count is first multiplied by scales[view, class]; weights are [views, shapes * traits].
+    Scores are worked out from the counts as they are needed, so learning costs no compilation.
+    """
+
+    cdef Py_ssize_t j, views
+    cdef tuple ledgers
+    cdef void** borrowed
+    cdef const double[:, ::1] scales, weights
+
+    def __cinit__(self, Py_ssize_t columns, Py_ssize_t j, ledgers, scales, weights):
+        cdef Ledger ledger
+        self.j, self.ledgers = j, tuple(ledgers)
+        self.scales, self.weights = scales, weights
+        self.shape(columns, self.scales.shape[1])
+        require(len(self.ledgers) == len(scales) == len(weights) and self.weights.shape[1] == TERMS,
+                "scales and weights for each view")
+        self.borrowed = <void**>resized(NULL, len(self.ledgers) * sizeof(void*))
+        for ledger in self.ledgers:
+            require(ledger is not None, "a ledger")
+            self.borrowed[self.views] = <void*>ledger
+            self.views += 1
+
+    def __dealloc__(self):
+        free(self.borrowed)
+
+    cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
+        cdef const Span* spans = cells.strings(self.j)
+        cdef Document document
+        cdef Py_ssize_t row, view
+        cdef double* scratch = <double*>resized(NULL, 8 * (2 * self.width + LANES))
+        memset(scratch, 0, 8 * (2 * self.width + LANES))
+        memset(&document, 0, sizeof(document))
+        try:
+            for row in range(start, start + n):
+                read(&document, spans[row])
+                for view in range(self.views):
+                    memset(scratch, 0, 8 * self.width)
+                    self.visit(<Ledger>self.borrowed[view], view, &document, scratch + self.width,
+                               scratch, NULL, NULL)
+                    add_scaled(out, scratch, unit_share(document.count), self.classes)
+                out += self.width
+        finally:
+            close(&document)
+            free(scratch)
+        return 0
+
+    cdef int visit(self, Ledger ledger, Py_ssize_t view, Document* document, double* n,
+                   double* scores, const double* left, float* terms) except -1 nogil:
+        """Adds up a view's scores or, with `left`, its leave-one-out terms."""
+        cdef int32_t[AHEAD] numbers
+        cdef Py_ssize_t i, k, size, done = 0
+        cdef const double* scale = &self.scales[view, 0]
+        cdef const uint16_t* labels
+        cdef const double* counts
+        cdef Line line
+        require(ledger.classes == self.classes, "a ledger that has not changed")
+        list_features(document, view)
+        drop_repeats(document)
+        cdef double x = unit_share(document.count)
+        while done < document.count:
+            size = min(AHEAD, document.count - done)
+            ledger.look_up(document.features + done, size, False, numbers)
+            done += size
+            for k in range(size):
+                if numbers[k] < 0:
+                    continue
+                line = ledger.lines[numbers[k]]
+                labels, counts = ledger.labels + line.start, ledger.counts + line.start
+                if left != NULL:
+                    add_terms(labels, counts, line.size, self.classes, scale, left, x, x, n, terms)
+                    continue
+                for i in range(line.size):
+                    n[i] = counts[i] * scale[labels[i]]
+                for i in range(LANES):
+                    n[line.size + i] = 0
+                if blend(n, line.size, self.classes, &self.weights[view, 0]):
+                    for i in range(line.size):
+                        scores[labels[i]] += n[i]
+        return 0
+
+    def left_out(self, Cells cells not None, const double[:, ::1] left not None, Py_ssize_t start,
+                 Py_ssize_t stop, float[:, :, :, ::1] out not None):
+        """Fills out[view, row, class, term], with left[row, class] of each text not counted."""
+        cdef const Span* spans = cells.strings(self.j)
+        cdef double[::1] n = np.empty(self.classes)
+        cdef Document document
+        cdef Py_ssize_t row, view
+        require(0 <= start <= stop <= cells.rows == left.shape[0] == out.shape[1]
+                and left.shape[1] == out.shape[2] == self.classes
+                and out.shape[0] == self.views and out.shape[3] == TERMS, "room for the terms")
+        memset(&document, 0, sizeof(document))
+        try:
+            with nogil:
+                for row in range(start, stop):
+                    read(&document, spans[row])
+                    for view in range(self.views):
+                        self.visit(<Ledger>self.borrowed[view], view, &document, &n[0], NULL,
+                                   &left[row, 0], &out[view, row, 0, 0])
+        finally:
+            close(&document)
+
+
+def blend_table(const double[:, ::1] counts not None, const double[::1] scale not None,
+                const double[::1] weights not None):
+    """The scores of dense [columns, classes] counts, each column taken as a word."""
+    cdef Py_ssize_t j, c, classes = counts.shape[1]
+    require(scale.shape[0] == classes and weights.shape[0] == TERMS, "scales and weights")
+    scores = np.zeros((counts.shape[0], classes))
+    cdef double[:, ::1] out = scores
+    cdef double[::1] n = np.zeros(classes + LANES)
+    with nogil:
+        for j in range(counts.shape[0]):
+            for c in range(classes + LANES):
+                n[c] = counts[j, c] * scale[c] if c < classes else 0
+            if blend(&n[0], classes, classes, &weights[0]):
+                for c in range(classes):
+                    out[j, c] = n[c]
+    return scores
+
+
+def left_out_of_table(const double[:, ::1] counts not None, const double[::1] scale not None,
+                      const int64_t[::1] rows not None, const int32_t[::1] columns not None,
+                      const double[::1] amounts not None, const double[::1] x not None,
+                      const double[:, ::1] left not None):
+    """[rows, classes, terms] for the cells listed, as Blend.left_out gives for a text."""
+    cdef Py_ssize_t k, classes = counts.shape[1]
+    require(scale.shape[0] == left.shape[1] == classes < 65536
+            and rows.shape[0] == columns.shape[0] == amounts.shape[0] == x.shape[0], "one shape")
+    terms = np.zeros((left.shape[0], classes, TERMS), dtype=np.float32)
+    cdef float[:, :, ::1] out = terms
+    cdef const uint16_t[::1] labels = np.arange(classes, dtype=np.uint16)
+    cdef double[::1] n = np.empty(classes)
+    with nogil:
+        for k in range(rows.shape[0]):
+            require(0 <= rows[k] < left.shape[0] and 0 <= columns[k] < counts.shape[0], "a cell")
+            add_terms(&labels[0], &counts[columns[k], 0], classes, classes, &scale[0],
+                      &left[rows[k], 0], amounts[k], x[k], &n[0], &out[rows[k], 0, 0])
+    return terms

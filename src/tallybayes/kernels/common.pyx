@@ -1,0 +1,123 @@
+"""Which of a short list of tokens and pairs a document holds: their cross-products, and scores."""
+
+from libc.math cimport round, sqrt
+from libc.stdint cimport int32_t, uint8_t
+from libc.string cimport memset
+
+from .cells cimport Cells, Rows
+from .lanes cimport add_scaled_rows, require
+from .scoring cimport Term
+from .strings cimport Span
+from .tokens cimport PAIRS, TOKENS, Document, close, list_features, read
+from .vocabulary cimport Dictionary, Vocabulary, find
+
+import numpy as np
+
+cdef enum:
+    MOST = 1024
+
+
+# A document as a vector: x for each listed word that it holds, and then a constant 1.
+cdef struct Vector:
+    Py_ssize_t size
+    int32_t places[MOST + 2]
+    double values[MOST + 2]
+
+
+cdef int vector_of(Document* document, Span text, const Dictionary* words,
+                   Vector* out) except -1 nogil:
+    cdef uint8_t[MOST + 1] seen
+    cdef Py_ssize_t k, size = 0
+    cdef int view
+    require(words.size <= MOST, "a shorter list of words")
+    memset(seen, 0, words.size + 1)
+    read(document, text)
+    for view in range(<int>TOKENS, <int>PAIRS + 1):
+        list_features(document, view)
+        for k in range(document.count):
+            seen[1 + find(words, &document.features[k])] = 1
+    # In fixed point, so that the sums of its squares add and subtract exactly.
+    cdef double x = max(round(4096 / sqrt(document.tokens + 1)), 1) / 4096
+    for k in range(words.size):
+        out.places[size], out.values[size] = k, x
+        size += seen[1 + k]
+    out.places[size], out.values[size], out.size = words.size, 1, size + 1
+    return 0
+
+
+def count_products(Cells cells, Rows rows not None, Vocabulary vocabulary not None,
+                   Py_ssize_t start, Py_ssize_t stop):
+    """The lower triangle of the sum of v v^T, and the sum of v for each class."""
+    rows.fits(cells, start, stop)
+    cdef const Span* spans = cells.strings(0)
+    cdef Py_ssize_t row, a, b, size = vocabulary.words.size + 1
+    products, sums = np.zeros(size * (size + 1) // 2), np.zeros((rows.classes, size))
+    cdef double[::1] triangle = products
+    cdef double[:, ::1] by_class = sums
+    cdef double* line
+    cdef double amount
+    cdef Document document
+    cdef Vector v
+    memset(&document, 0, sizeof(document))
+    try:
+        with nogil:
+            for row in range(start, stop):
+                if rows.y[row] < 0:
+                    continue
+                vector_of(&document, spans[row], &vocabulary.words, &v)
+                for a in range(v.size):
+                    amount = v.values[a] * (rows.w[row] if rows.w else 1)
+                    by_class[rows.y[row], v.places[a]] += amount
+                    line = &triangle[v.places[a] * (v.places[a] + 1) // 2]
+                    for b in range(a + 1):
+                        line[v.places[b]] += amount * v.values[b]
+    finally:
+        close(&document)
+    return products, sums
+
+
+def vectors(Cells cells not None, Vocabulary vocabulary not None):
+    """[rows, words + 1]"""
+    cdef const Span* spans = cells.strings(0)
+    dense = np.zeros((cells.rows, vocabulary.words.size + 1))
+    cdef double[:, ::1] out = dense
+    cdef Py_ssize_t row, k
+    cdef Document document
+    cdef Vector v
+    memset(&document, 0, sizeof(document))
+    try:
+        with nogil:
+            for row in range(cells.rows):
+                vector_of(&document, spans[row], &vocabulary.words, &v)
+                for k in range(v.size):
+                    out[row, v.places[k]] = v.values[k]
+    finally:
+        close(&document)
+    return dense
+
+
+cdef class CommonScores(Term):
+    """The document's vector times [words + 1, classes] slopes."""
+
+    cdef Vocabulary vocabulary
+    cdef const double[::1] slopes
+
+    def __cinit__(self, Vocabulary vocabulary not None, slopes):
+        require(np.ndim(slopes) == 2 and len(slopes) == len(vocabulary) + 1, "slopes for each word")
+        self.shape(1, slopes.shape[1])
+        self.vocabulary, self.slopes = vocabulary, self.padded(slopes)
+
+    cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
+        cdef const Span* spans = cells.strings(0)
+        cdef Py_ssize_t i
+        cdef Document document
+        cdef Vector v
+        memset(&document, 0, sizeof(document))
+        try:
+            for i in range(n):
+                vector_of(&document, spans[start + i], &self.vocabulary.words, &v)
+                add_scaled_rows(out + i * self.width, &self.slopes[0], self.width, v.places,
+                                v.values, v.size)
+        finally:
+            close(&document)
+        return 0
