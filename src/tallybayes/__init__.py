@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from .data.files import read
     from .errors import DataError
     from .explain.evaluation import Evaluation, evaluate
+    from .explain.folds import cross_validate
     from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
     from .model import NaiveBayes, load
 
@@ -20,6 +21,7 @@ __all__ = [
     "Multinomial",
     "NaiveBayes",
     "Text",
+    "cross_validate",
     "evaluate",
     "load",
     "read",
@@ -30,6 +32,7 @@ _HOMES = {
     "DataError": "errors",
     "Evaluation": "explain.evaluation",
     "NaiveBayes": "model",
+    "cross_validate": "explain.folds",
     "evaluate": "explain.evaluation",
     "load": "model",
     "read": "data.files",

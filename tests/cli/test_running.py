@@ -83,7 +83,7 @@ def test_every_family_can_be_named():
         ("predict m.tb new.csv --cost a:c=2", "the class 'c'"),
         ("predict m.tb new.csv --cost a:b=2 --cost a:b=3", "twice"),
         ("evaluate m.tb new.csv", "no target column 'label'"),
-        ("learn gone.tb a.csv", "gone.tb: No such file"),
+        ("learn gone.tb a.csv", "'gone.tb': No such file"),
         ("unlearn m.tb a.csv a.csv", "cannot unlearn"),
         ("merge m.tb a.csv -o m.tb", "not a tallybayes model"),
     ],

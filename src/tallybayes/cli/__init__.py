@@ -9,8 +9,10 @@ VERBS = {
     "train": "learn a model from labelled files",
     "predict": "write each row's class and probability as CSV",
     "evaluate": "measure a model on labelled rows",
+    "cross-validate": "measure how well train would do, without a test file",
     "learn": "add rows to a model",
     "unlearn": "take learnt rows out of a model",
+    "tune": "refit a model's weights on rows that it has learnt",
     "merge": "add several models into one",
 }
 

@@ -13,9 +13,8 @@ from contextlib import chdir, redirect_stderr
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import options, running
+from . import running
 
-METHOD = "naive"
 SAMPLES = Path(__file__).with_name("samples")
 
 PENGUINS = """\
@@ -62,9 +61,8 @@ def _show(name: str, target: str, new: str, flags: str) -> None:
     Path(f"{name}-train.csv").write_bytes(b"".join([header, *rows]))
     Path(f"{name}-test.csv").write_bytes(b"".join([header, *held_out]))
     Path(f"{name}-new.csv").write_text(new, encoding="utf-8")
-    method = "" if options.METHODS[0] == METHOD else f" --method {METHOD}"
     for command in (
-        f"train {name}-train.csv --target {target}{method} -o {name}.tb",
+        f"train {name}-train.csv --target {target} -o {name}.tb",
         f"evaluate {name}.tb {name}-test.csv",
         f"predict {name}.tb {name}-new.csv {flags}",
     ):

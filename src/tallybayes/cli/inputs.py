@@ -56,18 +56,26 @@ def saved_model(args: Namespace) -> NaiveBayes:
 
 
 @contextmanager
-def updating(args: Namespace) -> Iterator[NaiveBayes]:
-    """The saved model, to change and have saved again. Commands on one file take turns."""
-    path = Path(args.model)
-    while True:
+def locked(model: str) -> Iterator[None]:
+    """Commands that write one model file take turns. A new file has nobody to wait for."""
+    path = Path(model)
+    while path.is_file():
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             # Whoever held the lock may have replaced the file, and then the new one is to lock.
             if os.path.samestat(os.fstat(file.fileno()), path.stat()):
-                model = saved_model(args)
-                yield model
-                model.save(path)
+                yield
                 return
+    yield
+
+
+@contextmanager
+def updating(args: Namespace) -> Iterator[NaiveBayes]:
+    """The saved model, to change and have saved again."""
+    with locked(args.model):
+        model = saved_model(args)
+        yield model
+        model.save(args.model)
 
 
 def target(args: Namespace, model: NaiveBayes) -> Name:

@@ -23,12 +23,13 @@ def run(args: Namespace) -> None:
 
     # The output may be one of the models, because it holds all that they do.
     inputs.check_output(args.output, [])
-    merged = load(args.models[0])
-    for path in args.models[1:]:
-        other = load(path)
-        try:
-            merged = merged.merge(other)
-        except DataError as error:
-            raise DataError(f"cannot merge {quoted(path)}: {error}") from None
-    merged.save(args.output)
+    with inputs.locked(args.output):
+        merged = load(args.models[0])
+        for path in args.models[1:]:
+            other = load(path)
+            try:
+                merged = merged.merge(other)
+            except DataError as error:
+                raise DataError(f"cannot merge {quoted(path)}: {error}") from None
+        merged.save(args.output)
     notes.note(notes.holdings(args.output, merged))

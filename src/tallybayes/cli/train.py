@@ -24,6 +24,7 @@ def run(args: Namespace) -> None:
     files = inputs.files(args)
     inputs.check_output(args.output, args.data)
     model = inputs.new_model(args).fit(files, args.target, args.weight)
-    model.save(args.output)
+    with inputs.locked(args.output):
+        model.save(args.output)
     notes.note(notes.columns(model))
     notes.note(notes.holdings(args.output, model))

@@ -1,0 +1,37 @@
+"""Measure how well `train` would do, without a test file.
+
+The rows are dealt into folds, and each fold is predicted by a model trained on the others.
+
+examples:
+  tallybayes cross-validate train.csv --target label
+  tallybayes cross-validate train.csv --target label --folds 10 --method naive --json
+"""
+
+import json
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from ..errors import quoted
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_labels(parser, remembered=False)
+    parser.add_argument("--folds", type=_folds, default=5, metavar="K", help="default: 5")
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+    options.add_recipe(parser)
+    options.add_data(parser, several=True)
+
+
+def run(args: Namespace) -> None:
+    from ..explain.folds import cross_validate
+    from . import inputs
+
+    model, files = inputs.new_model(args), inputs.files(args)
+    evaluation = cross_validate(model, files, args.target, args.folds, sample_weight=args.weight)
+    print(json.dumps(evaluation.to_dict(), indent=2) if args.json else evaluation)
+
+
+def _folds(text: str) -> int:
+    if not text.isdecimal() or int(text) < 2:
+        raise ArgumentTypeError(f"expected a number of folds, 2 or more, not {quoted(text)}")
+    return int(text)
