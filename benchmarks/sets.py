@@ -1,0 +1,79 @@
+"""Labelled sets on disk, and smaller or disturbed versions of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+TARGET = "label"
+
+
+@dataclass(frozen=True)
+class Split:
+    name: str
+    train: pd.DataFrame
+    test: pd.DataFrame
+
+    @property
+    def kind(self) -> str:
+        return "text" if set(self.train.columns) == {TARGET, "text"} else "tables"
+
+    def subset(self, rows: int, seed: int) -> Split:
+        """Fewer training rows, drawn at random, so that rare classes may be absent."""
+        return replace(self, train=self.train.sample(min(rows, len(self.train)), random_state=seed))
+
+
+def find(folder: Path, names: Sequence[str] = ()) -> list[Path]:
+    """The sets in a folder, or in its `tables` and `text`. All of them, unless some are named."""
+    homes = (folder, folder / "tables", folder / "text")
+    found = [path.parent for home in homes for path in sorted(home.glob("*/train.csv.gz"))]
+    if not found:
+        raise ValueError(f"{folder} holds no NAME/train.csv.gz")
+    if unknown := set(names) - {path.name for path in found}:
+        raise ValueError(f"there is no set {', '.join(sorted(unknown))}")
+    return [path for path in found if not names or path.name in names]
+
+
+def load(folder: Path) -> Split:
+    """Only an empty cell is missing. A column is of numbers if its training values all are."""
+    train, test = (
+        pd.read_csv(folder / f"{part}.csv.gz", dtype=object, keep_default_na=False, na_values=[""])
+        for part in ("train", "test")
+    )
+    if Split(folder.name, train, test).kind == "text":
+        return Split(folder.name, train.fillna(""), test.fillna(""))
+    for name in train.columns.drop(TARGET):
+        if pd.to_numeric(train[name], errors="coerce").count() == train[name].count():
+            for frame in (train, test):
+                frame[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
+    return Split(folder.name, train, test)
+
+
+def disturbed(split: Split) -> Iterator[tuple[str, Split]]:
+    """Versions that hold no more and no less information, so log loss should stay put."""
+    random = np.random.default_rng(0)
+
+    def widened(more: Callable[[pd.DataFrame, str], dict[str, object]]) -> Split:
+        train, test = (
+            pd.concat([frame, pd.DataFrame(more(frame, part), index=frame.index)], axis=1)
+            for part, frame in (("train", split.train), ("test", split.test))
+        )
+        return Split(split.name, train, test)
+
+    def copies(frame: pd.DataFrame, _: str) -> dict[str, object]:
+        return {f"{n} copy {i}": frame[n] for n in frame.columns.drop(TARGET) for i in range(9)}
+
+    def noise(frame: pd.DataFrame, _: str) -> dict[str, object]:
+        return {f"noise {i}": random.normal(size=len(frame)) for i in range(200)}
+
+    def ids(frame: pd.DataFrame, part: str) -> dict[str, object]:
+        return {"row id": [f"{part}{i}" for i in random.permutation(len(frame))]}
+
+    yield "ten copies", widened(copies)
+    yield "200 noise columns", widened(noise)
+    yield "id column", widened(ids)
+    yield "rows twice", replace(split, train=pd.concat([split.train] * 2, ignore_index=True))
