@@ -83,11 +83,11 @@ def three_ways(data, family, joint=None):
 
     def scored(tally, row):
         own, out = evidence(tally), []
-        # Bags of words keep the class totals by design, so the reference keeps them too.
+        # By design, counts keep their class totals and text its overall one, so this does too.
         if isinstance(own, WideEvidence):
             own.scale = whole.scale
         if isinstance(own, ViewEvidence):
-            own.columns[0].sums = whole.columns[0].sums
+            own.columns[0].sums[:, 1] = whole.columns[0].sums[:, 1]
         for weights in np.eye(len(own.knobs)):
             out.append(np.empty((CHECKED, 3)))
             Sum(np.zeros(3), [own.term(weights)]).score([cells], 0, CHECKED, Output.JOINT, out[-1])
