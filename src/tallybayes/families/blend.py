@@ -16,7 +16,7 @@ TERMS = [
     for shape in ("seen", "often", "root")
     for trait in ("plain", "pure", "rare", "common")
 ]
-STIFFNESS = 0.5
+STIFFNESS = 1.5
 
 
 def knobs(owner: Name, view: str, defaults: Sequence[float]) -> list[Knob]:

@@ -27,7 +27,6 @@ from .family import Family
 RIDGE = 0.5
 # Turns the regression's scores, which lie near 0 and 1, into something like log odds.
 SCALE = 5.0
-REST = 0.3
 
 
 class WordProducts(Sums):
@@ -81,7 +80,7 @@ class RidgeEvidence(Evidence):
         self, vocabulary: Vocabulary, counts: WordProducts, names: Sequence[Name], classes: Classes
     ) -> None:
         self.vocabulary, self.sums = vocabulary, counts.values[..., 0]
-        self.knobs = [Knob(tuple(names), "common words", rest=REST)]
+        self.knobs = [Knob(tuple(names), "common words", rest=0.3)]
         lower = np.tri(len(self.sums), dtype=bool)
         self.matrix = np.empty(lower.shape)
         self.matrix[lower] = self.matrix.T[lower] = counts.products

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from ..aliases import Floats, Name, State
+from ..aliases import Array, Floats, Name, State
 from ..kernels.cells import Cells, Rows
 from ..kernels.clouds import Clouds, Space, count_clouds, nearest
 from ..kernels.ledger import difference
@@ -26,7 +26,6 @@ FLOOR = -15.0
 # The terms with a scatter matrix for each cloud: the rows, per coordinate, of the shared one that
 # steady it. Only the mixture splits a class into several clouds.
 STEADYING = {"loose": 0.1, "steady": 2.0, "mixture": 0.5}
-REST = 0.0
 
 
 class Products(Sums):
@@ -107,9 +106,7 @@ class CloudEvidence(Evidence):
         self.products[..., rows, columns] = self.products[..., columns, rows] = triangles
         self.held = self.products[..., 0, 0] > 0
         terms = ["shared", *STEADYING][: 4 if family.centres else 3]
-        self.knobs = [
-            Knob(tuple(names), term, rest=REST * (term in ("shared", "steady"))) for term in terms
-        ]
+        self.knobs = [Knob(tuple(names), term) for term in terms]
 
     def _clouds(self, term: str, weight: float) -> Clouds:
         classes, mixed = len(self.classes.keys), term == "mixture"
@@ -120,11 +117,13 @@ class CloudEvidence(Evidence):
         d, within = means.shape[1], scatters.sum(axis=0)
         spare = max(sizes.sum() - len(sizes), 1)
         if term == "shared":
-            scatters = (within + (d / 2 + sizes.sum() / 100) * np.eye(d))[None]
-            freedom = np.full(classes, spare + d / 2)
+            scatters = (within + (d / 2 + 10 + sizes.sum() / 100) * np.eye(d))[None]
+            freedom = np.full(classes, spare + d / 2 + 10)
         else:
             rows = STEADYING[term] * d
-            scatters = scatters + rows * (within / spare + np.eye(d) / 50)
+            scatters = scatters + rows * (
+                within / spare + np.eye(d) * (0.02 + 0.7 * d / sizes.sum())
+            )
             freedom = sizes + rows
         tails = 0 if term == "shared" else TAILS
         return Clouds(
@@ -144,6 +143,10 @@ class CloudEvidence(Evidence):
                 centres = self.family._centres(self.classes.keys)
                 picks = nearest(self.family._space.points(cells), own, centres)
                 own = (self.held.cumsum().reshape(self.held.shape) - 1)[own, picks].astype(np.int32)
-            score = partial(self._clouds(knob.term, 1).left_out, cells, own, left)
-            parts = spread(lambda cut: score(*cut), stretches(cells.rows, 1024), held.jobs)
-            yield LeftOut(np.concatenate(parts))
+            yield _left_out(self._clouds(knob.term, 1), cells, own, left, held.jobs)
+
+
+def _left_out(clouds: Clouds, cells: Cells, own: Array, left: Floats, jobs: int) -> LeftOut:
+    cuts = stretches(cells.rows, 1024)
+    parts = spread(lambda cut: clouds.left_out(cells, own, left, *cut), cuts, jobs)
+    return LeftOut(np.concatenate(parts))

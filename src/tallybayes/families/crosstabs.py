@@ -19,7 +19,7 @@ from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
 from .family import Family
 
 # A cell starts with this many rows of what was expected there, so a thin one says little.
-STRENGTH = 8.0
+STRENGTH = 6.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -95,10 +95,10 @@ class CrosstabEvidence(Evidence):
             counts, totals = self._margins(table)
             cell = np.arange(table[..., 0].size).reshape(table.shape[:-1])
             own, rows = [], []
-            for count, total in zip(counts, totals, strict=True):
-                margin = np.arange(total.size).reshape(total.shape[:-1])
+            for count, size in zip(counts, totals, strict=True):
+                margin = np.arange(size.size).reshape(size.shape[:-1])
                 at = (margin + 0 * cell).take(places)
                 own.append(np.maximum(count.take(at * table.shape[-1] + held.labels) - left, 0))
                 # The totals keep the row. They do not depend on its class, so they cannot leak it.
-                rows.append(total.take(at))
+                rows.append(size.take(at))
             yield LeftOut(self._scores(counts, totals), places, _surprise(own, rows, prior))

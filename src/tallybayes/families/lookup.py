@@ -14,7 +14,8 @@ from ..kernels.scoring import Term
 from ..kernels.vocabulary import Vocabulary
 from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
 
-REST = 0.0
+# Tuning pulls a weight towards this share of its default.
+REST = 0.4
 
 # Categories, the edges between the cells of a number, or None for no and yes.
 Axis = Vocabulary | Floats | None

@@ -84,7 +84,7 @@ class WideCounts(WideEvidence):
         self, family: Multinomial, table: Floats, names: Sequence[Name], classes: Classes
     ) -> None:
         super().__init__(table, names, classes, flags=False)
-        self.seen = table.any(axis=1)
+        self.seen = np.asarray(table.any(axis=1))
         self.pseudo = max(family.alpha, 1e-3) * classes.unit
 
     def _log_shares(self, counts: Floats, totals: Floats) -> Floats:

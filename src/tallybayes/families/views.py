@@ -20,7 +20,15 @@ from .evidence import Classes, Evidence, Held, LeftOut
 from .family import Family
 from .words import Words
 
-DEFAULTS = {view: [0, 0.3, 0, 0, 0, 0.4, 0, 0, 0, 0, 0, 0] for view in View}
+# The weights that do best over thirteen corpora at once, at sizes from 60 to 5,000 documents.
+DEFAULTS = {
+    View.TOKENS: [-0.01, 0.14, -0.13, 0.29, 0.26, 0.99, 0.21, 0.57, -0.03, 0.45, 0.02, 0.06],
+    View.PAIRS: [-0.29, 0.32, -0.19, 0.01, -0.55, 0.63, 0.31, -0.05, 0.11, 0.44, 0.23, -0.23],
+    View.GRAMS: [-0.07, -0.13, -0.07, 0.2, 0.17, 0.9, 0.36, 0.49, -0.01, -0.08, -0.12, 0.43],
+    View.OPENING: [-0.18, 0.27, -0.09, 0.36, 0.39, 0.18, 0.05, 0.38, 0.19, -0.46, -0.14, -0.11],
+    View.NEARBY: [-0.35, 0.35, 0.16, 0.16, 0.18, 0.02, -0.11, 0.26, -0.01, -0.16, -0.11, 0.03],
+    View.LETTERS: [-0.02, 0.25, -0.23, 0.4, 0.96, -0.27, 0.16, 0.03, -0.1, -0.59, -0.26, 0.3],
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,9 +75,12 @@ class ViewEvidence(Evidence):
 
     def _left_out(self, cells: Cells, j: int, twins: Floats, jobs: int) -> Iterator[LeftOut]:
         blend = self._blend(j, np.zeros((len(View), len(TERMS))))
+        totals = self.columns[j].sums[:, 2].copy()
         terms = np.zeros((len(View), *twins.shape, len(TERMS)), dtype=np.float32)
         spread(
-            lambda cut: blend.left_out(cells, twins, *cut, terms), stretches(cells.rows, 128), jobs
+            lambda cut: blend.left_out(cells, twins, totals, *cut, terms),
+            stretches(cells.rows, 128),
+            jobs,
         )
         for view in terms:
             yield from map(LeftOut, np.moveaxis(view, 2, 0))

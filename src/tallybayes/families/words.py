@@ -71,9 +71,8 @@ class Words:
         for ours, theirs in zip(self.ledgers, other.ledgers, strict=True):
             check_ledger(ours, theirs)
         sums = difference(self.sums, other.sums)
-        present = sums[:, :1]
-        wrong = (sums < 0) | more_than(present, left) | ((sums > 0) & (present == 0))
-        refuse_where(wrong[..., None])
+        wrong = (sums < 0) | more_than(sums[:, :1], left) | ((sums > 0) & (left == 0))
+        refuse_where((wrong | ((sums[0, 1] > 0) & (sums[0, 0] == 0)))[..., None])
         if self.once:
             after = Ledger.restore(self.ledgers[0].state(), len(left))
             after.add(other.ledgers[0], -1)

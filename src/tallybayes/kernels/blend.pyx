@@ -127,8 +127,10 @@ cdef class Blend(Term):
                 read(&document, spans[row])
                 for view in range(self.views):
                     memset(scratch, 0, 8 * self.width)
-                    self.visit(<Ledger>self.borrowed[view], view, &document, scratch + self.width,
-                               scratch, NULL, NULL)
+                    list_features(&document, view)
+                    drop_repeats(&document)
+                    self.visit(<Ledger>self.borrowed[view], view, &document, &self.scales[view, 0],
+                               scratch + self.width, scratch, NULL, NULL)
                     add_scaled(out, scratch, unit_share(document.count), self.classes)
                 out += self.width
         finally:
@@ -136,18 +138,15 @@ cdef class Blend(Term):
             free(scratch)
         return 0
 
-    cdef int visit(self, Ledger ledger, Py_ssize_t view, Document* document, double* n,
-                   double* scores, const double* left, float* terms) except -1 nogil:
+    cdef int visit(self, Ledger ledger, Py_ssize_t view, Document* document, const double* scale,
+                   double* n, double* scores, const double* left, float* terms) except -1 nogil:
         """Adds up a view's scores or, with `left`, its leave-one-out terms."""
         cdef int32_t[AHEAD] numbers
         cdef Py_ssize_t i, k, size, done = 0
-        cdef const double* scale = &self.scales[view, 0]
         cdef const uint16_t* labels
         cdef const double* counts
         cdef Line line
         require(ledger.classes == self.classes, "a ledger that has not changed")
-        list_features(document, view)
-        drop_repeats(document)
         cdef double x = unit_share(document.count)
         while done < document.count:
             size = min(AHEAD, document.count - done)
@@ -170,24 +169,38 @@ cdef class Blend(Term):
                         scores[labels[i]] += n[i]
         return 0
 
-    def left_out(self, Cells cells not None, const double[:, ::1] left not None, Py_ssize_t start,
-                 Py_ssize_t stop, float[:, :, :, ::1] out not None):
-        """Fills out[view, row, class, term], with left[row, class] of each text not counted."""
+    def left_out(self, Cells cells not None, const double[:, ::1] left not None,
+                 const double[:, ::1] totals not None, Py_ssize_t start, Py_ssize_t stop,
+                 float[:, :, :, ::1] out not None):
+        """Fills out[view, row, class, term], with left[row, class] of each text not counted.
+
+        What is left of a class is scaled up to its total again; `totals` are [views, classes].
+        """
         cdef const Span* spans = cells.strings(self.j)
-        cdef double[::1] n = np.empty(self.classes)
+        cdef double[::1] n = np.empty(self.classes), scale = np.empty(self.classes)
         cdef Document document
-        cdef Py_ssize_t row, view
+        cdef Py_ssize_t row, view, c
+        cdef double rest
         require(0 <= start <= stop <= cells.rows == left.shape[0] == out.shape[1]
-                and left.shape[1] == out.shape[2] == self.classes
-                and out.shape[0] == self.views and out.shape[3] == TERMS, "room for the terms")
+                and left.shape[1] == totals.shape[1] == out.shape[2] == self.classes
+                and out.shape[0] == totals.shape[0] == self.views and out.shape[3] == TERMS,
+                "room for the terms")
         memset(&document, 0, sizeof(document))
         try:
             with nogil:
                 for row in range(start, stop):
                     read(&document, spans[row])
                     for view in range(self.views):
-                        self.visit(<Ledger>self.borrowed[view], view, &document, &n[0], NULL,
-                                   &left[row, 0], &out[view, row, 0, 0])
+                        list_features(&document, view)
+                        drop_repeats(&document)
+                        for c in range(self.classes):
+                            scale[c] = self.scales[view, c]
+                            if left[row, c]:
+                                rest = totals[view, c] - (
+                                    left[row, c] * document.count * unit_share(document.count))
+                                scale[c] *= totals[view, c] / rest if rest > 0 else 0
+                        self.visit(<Ledger>self.borrowed[view], view, &document, &scale[0], &n[0],
+                                   NULL, &left[row, 0], &out[view, row, 0, 0])
         finally:
             close(&document)
 

@@ -49,9 +49,11 @@ class HeldRows:
         texts = [name for g in schema.groups if g.family._reads == "text" for name in g.columns]
         rows, left = independent_rows(hashes, texts, labels, weights)
         unit = float(left.mean())
-        # Without the only row of a class, there is no such class to find.
+        # The only row of a class is always missed. In a table, a few such rows teach due doubt.
+        # Many would teach that evidence misleads.
         useful = tally.class_weights[labels[rows]] > left * (1 + 1e-9)
-        rows, left = rows[useful], left[useful]
+        if useful.mean() < 0.7 or texts:
+            rows, left = rows[useful], left[useful]
         if len(keys) < 2 or not len(rows) or not hashes:
             return None
         if (room := _room(tally, sample.table)) < len(rows):

@@ -22,8 +22,10 @@ MOST_COLUMNS = 4
 MOST_CELLS = 5000
 # Candidates times residuals that one search may visit.
 WORK = 150_000_000
-BAR = 0.2
-LONGER_BAR = 0.6
+# As shares of the gain that the luckiest candidate would show: what a pair and a longer table must
+# exceed, and what a unit of weight costs.
+BAR = 0.1
+LONGER_BAR = 0.4
 TOLL = 0.4
 
 

@@ -14,13 +14,14 @@ from ..threads import spread, stretches
 
 # Up to this many classes get a bias each, held towards 0 this stiffly.
 MOST_BIASES = 200
-BIAS_STIFFNESS = 1.0
+BIAS_STIFFNESS = 3.0
 # No weight is let below this, which gives the signed ones a bound like the others.
 LEAST = -50.0
-# The weights of one term in different columns rest at a common level, which is this much freer to
-# move than they are from it.
-KINSHIP = 0.0
-FEW = 3000
+# The variance of a common factor on all default weights, which the data may set almost freely: for
+# a table's columns, and for the signed weights of words.
+COMMON = {False: 0.1, True: 0.04}
+# With n rows, each weight is stiffer by this over n.
+FEW = {False: 500, True: 3000}
 
 
 @dataclass
@@ -61,17 +62,12 @@ class Fit:
 
 
 def _penalty(knobs: Sequence[Knob], biases: int, rows: float) -> Floats:
-    # Terms that overlap as much as a text's do need a firmer hand when rows are few.
-    stiffness = [k.stiffness + k.signed * FEW / rows for k in knobs] + [BIAS_STIFFNESS] * biases
-    matrix = np.diag(stiffness)
-    kin: dict[str, list[int]] = {}
-    for t, knob in enumerate(knobs):
-        if len(knob.owner) == 1 and not knob.signed:
-            kin.setdefault(knob.term, []).append(t)
-    for members in kin.values():
-        pull = stiffness[members[0]] * KINSHIP / (1 + KINSHIP * len(members))
-        matrix[np.ix_(members, members)] -= pull
-    return matrix
+    stiffness = [k.stiffness + FEW[k.signed] / rows for k in knobs] + [BIAS_STIFFNESS] * biases
+    covariance = np.diag(1 / np.array(stiffness))
+    for signed in (False, True):
+        own = [k.default * (k.signed == signed and bool(k.owner)) for k in knobs] + [0.0] * biases
+        covariance += COMMON[signed] * np.outer(own, own)
+    return np.linalg.inv(covariance)
 
 
 def fit(

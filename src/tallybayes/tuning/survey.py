@@ -21,8 +21,6 @@ BINS = 8
 VALUES = 31
 # With more columns than this that look like noise, the weak ones are taken for noise too.
 TOLERATED = 12
-Q = 0.1
-FALSE = 1.0
 
 
 @dataclass
@@ -100,8 +98,6 @@ def telling(columns: list[Surveyed]) -> list[Surveyed]:
     noise = min(2 * int((chances > 0.5).sum()), len(columns))
     if noise <= TOLERATED:
         return columns
-    # The rule of Benjamini and Hochberg, but it always lets a little luck through.
-    passed = np.flatnonzero(
-        chances * noise <= np.maximum(Q * np.arange(1, len(columns) + 1), FALSE)
-    )
+    # The rule of Benjamini and Hochberg at 10%, but it always lets one lucky column through.
+    passed = np.flatnonzero(chances * noise <= np.maximum(0.1 * np.arange(1, len(columns) + 1), 1))
     return columns[: passed[-1] + 1 if len(passed) else 1]

@@ -29,8 +29,10 @@ from .weights import PRIOR, Key, Tuning, classes_of
 MOST_WEIGHED = 150
 COMMON_WORDS = 512
 # The tables to add in each round of the search, and the best so far to grow from.
-ROUNDS = (120, 40, 40)
+ROUNDS = (60, 30, 30)
 PARENTS = 30
+# Weights fitted on n rows are too sure of them, by about this over n.
+CAUTION = 8
 # Cells times classes in all the crosstabs together.
 MOST_COUNTS = 3_000_000
 
@@ -85,6 +87,7 @@ class _Tuner:
         self.classes = classes_of(tally, rows.unit)
         labels = rows.held.labels
         prior = LeftOut(np.log(self.classes.prior)[None], np.zeros(len(labels), np.int32))
+        prior.own = np.log(rows.held.prior(self.classes))
         self.lines = [Line.of(PRIOR, prior, labels)]
         # Knobs that get no line of their own: each follows a line's weight, or is 0.
         self.followers: dict[Key, Key | None] = {}
@@ -110,10 +113,13 @@ class _Tuner:
 
     def tuning(self) -> Tuning:
         assert self.fit is not None
+        caution = max(1 - CAUTION / len(self.rows.importance), 0.75)
         keys = [(line.knob.owner, line.knob.term) for line in self.lines]
-        weights = dict(zip(keys, self.fit.weights.tolist(), strict=True))
+        fitted = caution * self.fit.weights
+        fitted[0] += 1 - caution  # the prior's weight goes towards 1
+        weights = dict(zip(keys, fitted.tolist(), strict=True))
         weights |= {key: weights[led] if led else 0.0 for key, led in self.followers.items()}
-        biases = dict(zip(self.classes.keys, self.fit.biases.tolist(), strict=True))
+        biases = dict(zip(self.classes.keys, (caution * self.fit.biases).tolist(), strict=True))
         return Tuning(weights, biases, self.rows.unit)
 
     def weigh_columns(self) -> None:

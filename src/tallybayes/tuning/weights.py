@@ -13,7 +13,7 @@ from ..families.evidence import Classes, Evidence, Knob
 from ..kernels.scoring import Term
 from ..tally import Tally
 
-PRIOR = Knob((), "prior", default=1.0, rest=1.0)
+PRIOR = Knob((), "prior", default=1.0, rest=1.0, stiffness=20.0)
 Key: TypeAlias = tuple[tuple[Name, ...], str]
 
 
