@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
-from .files import File, Wanted, chunks, read
+from ..aliases import Ints, Name
+from .files import Chunk, File, Wanted, chunks, read
 from .memory import to_table
 from .table import Origin, Table
 
@@ -36,24 +39,77 @@ class Source:
         self._wanted = wanted() if self.files else Wanted()
         self._origins = [Origin(decimal=file.decimal) for file in self.files]
         self._kept = None if self.files else [to_table(data)]
+        # The positions that were taken for numbers in the latest table, and their names.
+        self._numbers: dict[int, Name] = {}
 
     def __iter__(self) -> Iterator[Table]:
         return self._read() if self._kept is None else iter(self._kept)
+
+    def expect_numbers(
+        self, table: Table, names: Iterable[Name], keep: Iterable[Name] = ()
+    ) -> None:
+        """Say that these columns of the latest table were read as numbers, and as nothing else.
+
+        Later tables of the same file and the same pass may then hold them as numbers already,
+        which is quicker. Columns in `keep` stay as they are written.
+        """
+        if table.origin.untyped:
+            found = set(map(table.find, names)) - set(map(table.find, keep))
+            self._numbers = {j: table.names[j] for j in found if j is not None}
 
     def _read(self) -> Iterator[Table]:
         kept: list[Table] = []
         size = 0.0
         for number, (file, origin) in enumerate(zip(self.files, self._origins, strict=True)):
-            for chunk in chunks(file, self._wanted):
-                frame = chunk.frame
-                origin.separator, origin.untyped = chunk.separator, True
-                table = Table(frame.columns, frame.height, frame.to_series, named=chunk.named)
-                table.locate, table.origin = chunk.locate, origin
-                table.done = (number + chunk.done) / len(self.files)
-                # Each cell has a view of 16 bytes, in Polars and again in our Strings.
-                size += frame.estimated_size() + 32 * frame.height * frame.width
-                kept = [*kept, table] if size <= KEPT_BYTES else []
-                yield table
-                if report := progress.get():
-                    report(table.done)
+            wanted, self._numbers = replace(self._wanted, numbers=set()), {}
+            stream = chunks(file, wanted)
+            chunk = next(stream, None)
+            # The next chunk is parsed while the caller works on this one.
+            with ThreadPoolExecutor(1) as reader:
+                while chunk:
+                    frame = chunk.frame
+                    # Each cell has a view of 16 bytes, in Polars and again in our Strings.
+                    size += frame.estimated_size() + 32 * frame.height * frame.width
+                    # Kept tables stay as written, for a later pass may read them otherwise.
+                    if size > KEPT_BYTES:
+                        wanted.numbers.clear()
+                        wanted.numbers.update(self._plain(origin))
+                    ahead = reader.submit(next, stream, None)
+                    table = _table(chunk, origin, (number + chunk.done) / len(self.files))
+                    kept = [*kept, table] if size <= KEPT_BYTES else []
+                    yield table
+                    if report := progress.get():
+                        report(table.done)
+                    chunk = ahead.result()
         self._kept = kept or None
+
+    def _plain(self, origin: Origin) -> set[int]:
+        """The columns that a reader may parse: those whose decimal mark is known to be a point.
+
+        Until then 1.234 may be a thousand, and among whole numbers 007 may be a code.
+        """
+        marks = {j: origin.decimal or origin.proven.get(name) for j, name in self._numbers.items()}
+        return {j for j, mark in marks.items() if mark == "."}
+
+
+class _Written(Table):
+    """Rows of a file without types, of which the reader may have parsed some columns."""
+
+    def take(self, rows: Ints) -> Table:
+        # A sample mixes rows of many tables, so they are all text again. Polars is quick at that.
+        def raw(j: int) -> Any:
+            return self.raw(j).gather(rows).cast(str)
+
+        def locate(row: int) -> str:
+            return self.locate(int(rows[row]))
+
+        taken = Table(self.names, len(rows), raw, named=self.named, done=self.done)
+        return replace(taken, locate=locate, origin=self.origin)
+
+
+def _table(chunk: Chunk, origin: Origin, done: float) -> Table:
+    frame, kind = chunk.frame, Table if chunk.typed else _Written
+    origin.separator, origin.untyped = chunk.separator, not chunk.typed
+    table = kind(frame.columns, frame.height, frame.to_series, named=chunk.named, done=done)
+    table.lenient, table.locate, table.origin = chunk.lenient, chunk.locate, origin
+    return table

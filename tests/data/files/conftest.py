@@ -6,12 +6,12 @@ from tallybayes.data.files import Wanted, chunks, read
 
 @pytest.fixture
 def stream(tmp_path):
-    """Save content as data.csv, and return its chunks."""
+    """Save content as a file, and return its chunks."""
 
-    def stream(content, names=(), **options):
-        path = tmp_path / "data.csv"
+    def stream(content, names=(), *, name="data.csv", text=None, numbers=(), **options):
+        path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(chunks(read(path, **options), Wanted(names)))
+        return list(chunks(read(path, **options), Wanted(names, text, set(numbers))))
 
     return stream
 
@@ -21,8 +21,9 @@ def table(stream):
     """Save content, and return what is read: the column names, then each row."""
 
     def table(content, names=(), **options):
-        frame = pl.concat(chunk.frame for chunk in stream(content, names, **options))
-        assert set(frame.dtypes) == {pl.String}
+        found = stream(content, names, **options)
+        frame = pl.concat((chunk.frame for chunk in found), how="vertical_relaxed")
+        assert found[0].typed or set(frame.dtypes) == {pl.String}
         return [tuple(frame.columns), *frame.rows()]
 
     return table

@@ -114,6 +114,27 @@ def test_junk_reads_the_same_on_both_paths_or_is_refused(table, monkeypatch, see
     headers = ["", "a,b,c,d\n", "a\tb\tc\n", "a b c\n1 2 3\n" + "1 2 3\n" * 20, "a\n"]
     texts = [rng.choice(headers) + "".join(rng.choices(pieces, k=12)) + "\n" for _ in range(80)]
     fast = [outcome(text) for text in texts]
-    monkeypatch.setattr("tallybayes.data.files.parse.Lines._parse_regular", lambda self: None)
+    monkeypatch.setattr("tallybayes.data.files.parse.Lines._parse_regular", lambda *_: None)
     for text, expected in zip(texts, fast, strict=True):
         assert outcome(text) == expected, repr(text)
+
+
+@pytest.mark.parametrize("header", ["a,b", "\ufeffa,b", '\ufeff"a","b"', " a , b"])
+def test_the_header_of_a_joined_file_is_no_row(stream, header):
+    found = stream(f"a,b\n1,x\n{header}\n2,b\na,y\n", ("a",))
+    assert [row for chunk in found for row in chunk.frame.rows()] == [
+        ("1", "x"),
+        ("2", "b"),
+        ("a", "y"),
+    ]
+    assert found[0].locate(1).startswith("line 4 ")
+
+
+def test_columns_asked_for_as_numbers_come_parsed(stream):
+    (chunk,) = stream('a,b\n1.5,007\n,\n"-2e3",1.50\n,x\n', numbers=[0])
+    assert chunk.frame.rows() == [(1.5, "007"), (-2000.0, "1.50"), (None, "x")]
+
+
+@pytest.mark.parametrize("cell", ["NA", "1,5", "$3", "1.5x"])
+def test_any_other_cell_leaves_the_chunk_as_written(table, cell):
+    assert table(f"a;b\n1.50;x\n{cell};y\n", numbers=[0])[1:] == [("1.50", "x"), (cell, "y")]

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+import tallybayes as tb
 from tallybayes.data.files import Wanted, chunks, read
 
 DATA = Path(__file__).resolve().parents[4] / "shared" / "data"
@@ -45,3 +46,25 @@ def test_raw_files_have_their_documented_rows(name, shape, column, value, count)
     frame = whole(DATA / "raw" / name)
     assert frame.shape == shape
     assert (frame[column] == value).sum() == count
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "rows", "classes"),
+    [
+        ("student-dropout.csv", "Target", 4424, 3),
+        ("carbon_nanotubes.csv", "Chiral indice m", 10721, 6),
+        ("diagnosis.data", "column_7", 120, 2),
+        ("SeoulBikeData.csv", "Seasons", 8760, 4),
+        ("horse-colic.data", "column_24", 300, 2),
+        ("breast-cancer-wisconsin.data", "column_11", 699, 2),
+        ("titanic.csv", "survived", 891, 2),
+        ("labor.arff", "class", 57, 2),
+        ("sparseDataSet-train.arff", "sky", 154, 2),
+        ("Raisin_Dataset.xlsx", "Class", 900, 2),
+    ],
+)
+def test_every_raw_file_trains(name, target, rows, classes):
+    path = DATA / "raw" / name
+    model = tb.NaiveBayes(method="naive").fit(path, target)
+    assert len(model.classes_) == classes
+    assert tb.evaluate(model, path, target).rows == rows

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from tallybayes.data.files import Wanted, chunks, read
+from tallybayes.data.files.source import zstd
 from tallybayes.errors import DataError
 
 CONTENT = b"n,word\n" + b"".join(b"%d,x\n" % n for n in range(100))
@@ -17,8 +18,22 @@ def rows(stream):
     return [row for chunk in stream for row in chunk.frame.rows()]
 
 
-def test_gzip_is_recognised_by_content(table):
-    assert table(gzip.compress(CONTENT[:50]) + gzip.compress(CONTENT[50:]))[1:] == ROWS
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
+def test_compression_is_recognised_by_content(table, pack):
+    assert table(pack(CONTENT[:50]) + pack(CONTENT[50:]))[1:] == ROWS
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
+def test_a_bomb_is_refused_before_any_row_and_a_large_file_is_not(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr("tallybayes.data.files.limits.CHUNK_BYTES", 1 << 14)
+    monkeypatch.setattr("tallybayes.data.files.limits.SAMPLE_BYTES", 1 << 10)
+    monkeypatch.setattr("tallybayes.data.files.limits.INFLATION_FLOOR", 1 << 16)
+    path = tmp_path / "data"
+    path.write_bytes(pack(b"a,b\n" + b"1,x\n" * 1_000_000))
+    with pytest.raises(DataError, match="unpacks to more than the limit of 200 times"):
+        next(chunks(read(path), Wanted()))
+    path.write_bytes(pack(b"a,b\n" + b"".join(b"%d,x\n" % n for n in range(30_000))))
+    assert len(rows(chunks(read(path), Wanted()))) == 30_000
 
 
 def test_gzip_comes_in_bounded_chunks_with_rising_progress(stream, small_chunks):
@@ -29,9 +44,10 @@ def test_gzip_comes_in_bounded_chunks_with_rising_progress(stream, small_chunks)
     assert done[-1] == 1
 
 
-def test_a_cut_off_gzip_is_refused(table):
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress])
+def test_a_cut_off_archive_is_refused(table, pack):
     with pytest.raises(DataError, match=r"data\.csv is cut off"):
-        table(gzip.compress(CONTENT)[:-20])
+        table(pack(CONTENT)[:-20])
 
 
 def test_a_damaged_gzip_is_refused(table):
@@ -65,18 +81,13 @@ def test_a_string_that_names_no_file_points_to_predict_one(text):
     assert str(raised.value).isprintable()
 
 
-def test_a_folder_is_refused(tmp_path):
-    with pytest.raises(DataError, match="is a folder"):
-        rows(chunks(read(tmp_path), Wanted()))
-
-
 @pytest.mark.parametrize("content", ["", "\n \r\n", "\ufeff", ",,\n,,\n", gzip.compress(b"")])
 def test_an_empty_file_is_refused(table, content):
     with pytest.raises(DataError, match=r"data\.csv is empty"):
         table(content)
 
 
-@pytest.mark.parametrize("content", [random.Random(0).randbytes(5000), b"PK\3\4" + bytes(99)])
+@pytest.mark.parametrize("content", [random.Random(0).randbytes(5000), b"\x7fELF" + bytes(99)])
 def test_a_binary_file_is_refused(table, content):
     with pytest.raises(DataError, match=r"data\.csv is not a text file"):
         table(content)

@@ -13,6 +13,6 @@ __all__ = ["Chunk", "File", "Wanted", "chunks", "read"]
 def chunks(file: File, wanted: Wanted) -> Iterator[Chunk]:
     """Stream a file from its start: at least one chunk, and the same columns in each."""
     # Imported here because it loads Polars, which naming a file should not cost.
-    from tallybayes.data.files import delimited
+    from tallybayes.data.files import formats
 
-    return delimited.chunks(file, wanted)
+    return formats.chunks(file, wanted)

@@ -2,33 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from tallybayes.data.files.file import File
+
+# The column of classes, in formats that do not name their columns.
+LABEL = "label"
+
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller knows of a file before it is opened."""
+    """What the caller knows of a file."""
 
     # Columns that the caller will look for. They help to tell the header from titles and data.
     names: tuple[str, ...] = ()
-    # Columns known to hold numbers. A reader may parse them itself, where no cell is in doubt.
-    numbers: frozenset[str] = frozenset()
+    # The model's only column, if that is text. Then a file may be plain lines of it.
+    text: str | None = None
+    # The positions of columns that may come as floats, in chunks where all their cells are plain
+    # numbers. The caller may change them between chunks.
+    numbers: set[int] = field(default_factory=set)
+
+    @property
+    def folded(self) -> frozenset[str]:
+        return frozenset(name.strip().casefold() for name in self.names) - {""}
+
+    @property
+    def document(self) -> str:
+        """The name for the column of text, in formats that do not name their columns."""
+        return self.text if self.text and self.text != LABEL else "text"
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Some rows of a file. Cells are strings as written, unless the format has types."""
+    """Some rows of a file."""
 
     frame: pl.DataFrame
-    # False when the file has no header, and the names are column_1, column_2, ...
-    named: bool
     # Says where a row of `frame` is, such as "line 12 of train.csv". Only errors call it.
     locate: Callable[[int], str]
     # The share of the file read so far, from 0 to 1.
     done: float
+    # False when the file has no header, and the names are column_1, column_2, ...
+    named: bool = True
     separator: str | None = None
+    # Whether the format tells numbers from strings. If not, cells are strings as written.
+    typed: bool = False
+    # Whether a column that the file never mentions is one of missing cells.
+    lenient: bool = False
+
+
+def by_line(file: File, lines: Iterable[int]) -> Callable[[int], str]:
+    """A `locate` for rows that lie on these lines."""
+    numbers = list(lines)
+    return lambda row: f"line {numbers[row]} of {file}"
+
+
+def encodable(text: str) -> str:
+    """The text with ? for each lone surrogate, which Polars cannot hold."""
+    return text.encode(errors="replace").decode()

@@ -1,4 +1,4 @@
-"""Stream CSV, TSV and the like as chunks of strings."""
+"""Stream CSV, TSV and the like as chunks of strings, or of numbers where the caller asks."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from tallybayes.data.files.layout import find_layout
 from tallybayes.data.files.parse import Lines
 from tallybayes.data.files.text import count_lines, line_blocks
 from tallybayes.errors import DataError
+
+# Chunks to read as strings when a cell such as NA has spoilt one, for the next may hold it too.
+_PAUSE = 8
 
 
 def chunks(file: File, wanted: Wanted) -> Iterator[Chunk]:
@@ -25,15 +28,21 @@ def chunks(file: File, wanted: Wanted) -> Iterator[Chunk]:
     above = head[: layout.offset].encode()
     del head
     data, line, empty = data[len(above) :], 1 + count_lines(above), True
+    pause = 0
 
     while True:
         lines = Lines(data, layout, str(file), line, final)
-        frame, size = lines.parse()
+        parsed = None
+        if wanted.numbers and not pause:
+            parsed = lines.parse_numbers(wanted.numbers)
+            pause = 0 if parsed else _PAUSE
+        frame, size = parsed or lines.parse()
+        pause = max(pause - 1, 0)
         line += count_lines(data[:size])
         data = data[size:]
         last = final and not data
         if frame.height or (last and empty):
-            yield Chunk(frame, layout.named, lines.locate, done, layout.dialect.separator)
+            yield Chunk(frame, lines.locate, done, layout.named, layout.dialect.separator)
             empty = False
         if last:
             return

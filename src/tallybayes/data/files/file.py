@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -21,6 +22,12 @@ class File:
     sheet: str | int | None = None
     # A pipe can be read only once, so its copy is kept here for later passes.
     _spool: list[IO[bytes]] = field(default_factory=list, init=False, repr=False, compare=False)
+
+    @property
+    def extension(self) -> str:
+        """In lower case, and not that of the compression: ".csv" for A.CSV.gz."""
+        match = re.search(r"(\.\w+?)(?:\.gz|\.zstd?)?\Z", self.path[-40:].lower())
+        return match[1] if match else ""
 
     def __str__(self) -> str:
         """The file's name in a message: one short, printable line."""
@@ -44,12 +51,12 @@ def read(
     Nothing is opened until the rows are needed. Options left out are worked out from the content.
 
     Args:
-        path: The file, plain or gzipped, or "-" for standard input.
+        path: A file, a folder of documents, or "-" for standard input.
         separator: The character between cells, or "tab". A space means any run of spaces.
         decimal: The decimal mark, "." or ",".
         encoding: A Python codec name, such as "utf-8" or "cp1252".
         header: Whether the table starts with a row of column names.
-        sheet: The sheet of a workbook.
+        sheet: The sheet of a workbook, by its name or its number from 1.
     """
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"a path must be a string or a Path, not {type(path).__name__}")
@@ -66,6 +73,8 @@ def read(
         raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if header is not None and not isinstance(header, bool):
         raise DataError(f"header must be True, False or None, not {header!r}")
+    if isinstance(sheet, bool) or not isinstance(sheet, str | int | None):
+        raise DataError(f"the sheet must be a name or a number, not {sheet!r}")
     if encoding is not None:
         try:
             "a".encode(encoding)

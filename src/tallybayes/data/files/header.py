@@ -14,7 +14,7 @@ Row = list[str]
 # Loose on purpose: amounts, dates and times are no more likely than numbers to name a column.
 NUMBER = re.compile(r"[-+−]?[$€£]?[.,]?\d[\d.,:/-]*+(?:[eE][-+]?\d+|[T ]\d\d:[\d:.+Z-]+| ?%)?")
 _MISSING = {"", "?", "-", ".", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
-_UNNAMED = re.compile(r"column_[1-9]\d*")
+UNNAMED = re.compile(r"column_[1-9]\d*")
 # Enough rows and columns to tell what a column holds.
 _ROWS, _COLUMNS = 100, 200
 
@@ -73,7 +73,7 @@ def find_table(
         if named:
             return -max(named)[2], True
     if header is None:
-        unnamed = bool(names) and all(_UNNAMED.fullmatch(name) for name in names)
+        unnamed = bool(names) and all(UNNAMED.fullmatch(name) for name in names)
         header = not unnamed and _is_header(rows, start)
     if not header:
         if rows[start][0].startswith("# ") and len(rows[start]) > 1 and start + 1 < len(rows):

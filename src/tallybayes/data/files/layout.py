@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from tallybayes.data.files import limits
+from tallybayes.data.files import faults, limits
 from tallybayes.data.files.chunk import Wanted
 from tallybayes.data.files.file import File
 from tallybayes.data.files.header import (
@@ -41,11 +41,13 @@ class Layout:
     width: int
     # The characters of titles and header before the first row.
     offset: int
+    # The header's cells, to know it again in files joined end to end.
+    header: Row
 
 
 def find_layout(text: str, file: File, wanted: Wanted, *, final: bool) -> Layout:
     """Judge the start of a file, which is all of it if `final`."""
-    names = frozenset(name.strip().casefold() for name in wanted.names) - {""}
+    names = wanted.folded
     hint = _EXCEL_HINT.match(text)
     skipped = hint.end() if hint else 0
 
@@ -122,8 +124,7 @@ class _Reading:
 
     def layout(self, file: File, skipped: int) -> Layout:
         first, record = self.table[0], self.records[self.start]
-        if len(first) > limits.MAX_COLUMNS:
-            raise DataError(f"{file} has more than the limit of {limits.MAX_COLUMNS:,} columns")
+        faults.check_width(file, len(first))
         usual = mode(map(len, self.body))
         count = len(first) if self.named else max(len(first), usual)
         names = column_names(first if self.named else [], count)
@@ -134,7 +135,10 @@ class _Reading:
         # A header with an unclosed quote is left among the rows, to be refused with its line.
         faulty = record.unclosed and not self.dialect.may_be_unquoted
         offset = record.end if self.named and not faulty else record.start
-        return Layout(self.dialect, names, self.named, max(len(names), usual), skipped + offset)
+        # In a single column, the name may well be a value too.
+        header = first[: len(names)] if self.named and len(names) > 1 else []
+        width = max(len(names), usual)
+        return Layout(self.dialect, names, self.named, width, skipped + offset, header)
 
 
 def _sample(text: str, dialect: Dialect, final: bool) -> tuple[list[Record], set[int]]:

@@ -5,9 +5,25 @@ CHUNK_BYTES = 4 << 20
 # Short rows are padded, so a chunk's bytes alone do not bound its memory.
 CHUNK_CELLS = 4 << 20
 
-# The separator and the header are judged on this much of the start of a file.
+# The format, the separator and the header are judged on this much of the start of a file.
 SAMPLE_BYTES = 1 << 20
 SAMPLE_ROWS = 1000
 
+# A row, a line or a document, and so a cell too.
 MAX_RECORD_BYTES = 64 << 20
 MAX_COLUMNS = 100_000
+
+# Real tables shrink 3 to 50 times. Any size streams, so only the ratio is limited, past a floor.
+MAX_INFLATION = 200
+INFLATION_FLOOR = 256 << 20
+# A sheet is held whole, with every cell of the rectangle around its values.
+MAX_SHEET_CELLS = 50_000_000
+
+
+def is_bomb(packed: int, unpacked: int) -> bool:
+    return unpacked > max(INFLATION_FLOOR, MAX_INFLATION * packed)
+
+
+def chunk_rows(columns: int) -> int:
+    """The most rows in a chunk."""
+    return max(CHUNK_CELLS // max(columns, 1), 1)

@@ -1,4 +1,4 @@
-"""Turn whole lines of UTF-8 into a frame of strings.
+"""Turn whole lines of UTF-8 into a frame.
 
 Polars misreads faulty quoting without a word, so it gets only text shown to be regular. Anything
 else goes through `records`, which defines the result, and is quoted afresh.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,8 @@ from tallybayes.errors import DataError
 _QUOTE, _LF, _CR = b'"\n\r'
 # Stands in for the separator of a one-column file. Text that holds it is merely read slower.
 _UNIT_SEPARATOR = "\x1f"
+# A second file's byte-order mark comes before its header, and keeps the quotes from being read.
+_AROUND_NAMES = '\ufeff" \t'
 
 
 @dataclass(frozen=True)
@@ -38,35 +40,62 @@ class Lines:
 
     def parse(self) -> tuple[pl.DataFrame, int]:
         """Return a chunk's worth of complete records, and the number of bytes that they take."""
-        return self._parse_regular() or self._parse_irregular()
+        return self._parse_regular(()) or self._parse_irregular()
+
+    def parse_numbers(self, numbers: Collection[int]) -> tuple[pl.DataFrame, int] | None:
+        """Likewise with some columns as numbers, or None if a cell of theirs is anything else."""
+        return self._parse_regular(numbers)
 
     def locate(self, row: int) -> str:
         """Say where a row of the parsed frame starts."""
         text = self.data.decode()
         filled = (record for record in self._records(text) if extent(record.cells))
-        for index, record in enumerate(filled):
+        for index, record in enumerate(each for each in filled if not self._is_header(each.cells)):
             if index == row:
                 return self._place(text, record)
         return self.source
 
     @property
     def _max_rows(self) -> int:
-        return max(limits.CHUNK_CELLS // self.layout.width, 1)
+        return limits.chunk_rows(self.layout.width)
 
     def _records(self, text: str) -> Iterator[Record]:
         return records(text, self.layout.dialect, final=self.final)
+
+    def _is_header(self, cells: Sequence[object]) -> bool:
+        header = self.layout.header
+        written = [str(cell or "").strip(_AROUND_NAMES) for cell in cells[: len(header)]]
+        return bool(header) and written == [name.strip(_AROUND_NAMES) for name in header]
 
     def _place(self, text: str, record: Record) -> str:
         line = self.first_line + count_lines(text[: record.start].encode())
         return f"line {line} of {self.source}"
 
-    def _parse_regular(self) -> tuple[pl.DataFrame, int] | None:
-        layout, data = self.layout, self.data
+    def _parse_regular(self, numbers: Collection[int]) -> tuple[pl.DataFrame, int] | None:
+        layout = self.layout
         separator = layout.dialect.separator or _UNIT_SEPARATOR
-        if not separator.isascii():
+        data = self._regular(separator) if separator.isascii() else None
+        if data is None or (separator == SPACES and b'"' in data):
             return None
+        try:
+            spaced = _single_spaces(data) if separator == SPACES else data
+            frame = _read(spaced, separator, layout.width, numbers)
+        except pl.exceptions.PolarsError:  # Too many cells in some row, or not a number.
+            return None
+        if layout.width > len(layout.names):
+            if not _blank_rows(frame[:, len(layout.names) :]).all():
+                return None
+            frame = frame[:, : len(layout.names)]
+        return self._tidy(frame), len(data)
+
+    def _regular(self, separator: str) -> bytes | None:
+        """A chunk's worth of whole records, each ended by LF, if their quoting is regular."""
+        layout, data = self.layout, self.data
+        plain = b"\r" not in data and b'"' not in data
+        if plain and data.endswith(b"\n") and count_lines(data) <= self._max_rows:
+            return data
         codes = np.frombuffer(data, np.uint8)
-        if b"\r" in data or b'"' in data:
+        if not plain:
             quotes = np.flatnonzero(codes == _QUOTE)
             ends = np.flatnonzero((codes == _LF) | (codes == _CR))
             # A line break ends a record if an even number of quotes come before it.
@@ -89,23 +118,11 @@ class Lines:
         before, after = codes[np.maximum(quotes[::2] - 1, 0)], codes[quotes[1::2] + 1]
         if not (borders[before].all() and borders[after].all()):
             return None
-        data = data[:size]
         if (codes[ends] == _CR).any():
             codes = codes[:size].copy()
             codes[ends] = _LF
-            data = codes.tobytes()
-        if separator == SPACES:
-            if len(quotes):
-                return None
-            data = _single_spaces(data)
-        try:
-            frame = _read(data, separator, layout.width)
-        except pl.exceptions.PolarsError:  # Too many cells in some row.
-            return None
-        spare = frame[:, len(layout.names) :]
-        if spare.width and not _blank_rows(spare).all():
-            return None
-        return self._tidy(frame), size
+            return codes.tobytes()
+        return data[:size]
 
     def _parse_irregular(self) -> tuple[pl.DataFrame, int]:
         text, count = self.data.decode(), len(self.layout.names)
@@ -119,7 +136,7 @@ class Lines:
                 raise DataError(f"{self._place(text, record)} {fault}")
             writer.writerow(record.cells[:count])
             end = record.end
-        frame = _read(regular.getvalue().encode(), ",", count)
+        frame = _read(regular.getvalue().encode(), ",", count, ())
         return self._tidy(frame), len(text[:end].encode())
 
     def _fault(self, text: str, record: Record) -> str | None:
@@ -142,30 +159,37 @@ class Lines:
         return None
 
     def _tidy(self, frame: pl.DataFrame) -> pl.DataFrame:
-        frame = frame[:, : len(self.layout.names)]
-        # Most chunks are cleared by a look at one column.
-        if _blank_rows(frame[:, :1]).any():
+        # Most chunks are cleared of blank rows and repeated headers by a look at one column.
+        first, header = frame.to_series(), self.layout.header
+        if first.has_nulls() or (first.dtype == pl.String and _blank_rows(first.to_frame()).any()):
             frame = frame.filter(~_blank_rows(frame))
+        if header and set(frame.dtypes[: len(header)]) == {pl.String}:
+            j = max(range(len(header)), key=lambda j: len(header[j]))
+            alike = frame.to_series(j).str.contains(header[j], literal=True).arg_true()
+            rows = zip(alike, frame[alike].iter_rows(), strict=True) if len(alike) else ()
+            if repeats := [at for at, row in rows if self._is_header(row)]:
+                frame = frame.filter(~pl.int_range(pl.len()).is_in(repeats))
         frame.columns = self.layout.names
         return frame
 
 
-def _read(data: bytes, separator: str, width: int) -> pl.DataFrame:
+def _read(data: bytes, separator: str, width: int, numbers: Collection[int]) -> pl.DataFrame:
     # Polars takes the width from the first line, and looks there for signs of compression.
-    first_line = f'"_"{separator * (width - 1)}\n'.encode()
+    first_line = f'"0"{separator * (width - 1)}\n'.encode()
     return pl.read_csv(
         first_line + data,
         has_header=False,
         separator=separator,
-        schema=dict.fromkeys(map(str, range(width)), pl.String),
-        null_values="",
+        schema={str(j): pl.Float64 if j in numbers else pl.String for j in range(width)},
+        # An empty cell is null anyway, unless it is quoted.
+        null_values="" if b'"' in data else None,
         truncate_ragged_lines=False,
     )[1:]
 
 
 def _blank_rows(frame: pl.DataFrame) -> pl.Series:
-    blank = pl.all().str.strip_chars().str.len_bytes().fill_null(0) == 0
-    return frame.select(pl.all_horizontal(blank)).to_series()
+    blank = pl.col(pl.String).str.strip_chars().str.len_bytes().fill_null(0) == 0
+    return frame.select(pl.all_horizontal(blank, pl.exclude(pl.String).is_null())).to_series()
 
 
 def _single_spaces(data: bytes) -> bytes:

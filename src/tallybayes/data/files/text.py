@@ -7,20 +7,24 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from charset_normalizer import from_bytes
 
-from tallybayes.data.files import limits
+from tallybayes.data.files import faults, limits
 from tallybayes.data.files.file import File
 from tallybayes.data.files.source import byte_blocks
 from tallybayes.errors import DataError
 
-# Likeliest first. Offered all that it knows, the library picks exotic ones for mostly ASCII text.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-_SAMPLE_BYTES = 32 << 10
-_ASCII_LINES = re.compile(rb"(?:[\0-\x7f]*[\r\n])?")
-# Ends between characters: before ASCII punctuation, and in step with UTF-16 or UTF-32 if marked.
-_WHOLE_CHARACTERS = re.compile(rb"(?:(?=[\0\xfe\xff]{2})(?:....)*|.*)(?=[\0-/])", re.DOTALL)
+# What Windows and Excel write. Offered all that it knows, the library picks exotic ones.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)),
+    *("gb18030", "big5"),
+]
+_LEAD = {"Windows-1252": 0.015}
+_SAMPLE_BYTES = 64 << 10
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1a]")
+# Lines handled at once, each of which costs a few Python objects.
+_MOST_LINES = 50_000
 _OPTION = "--encoding (encoding= in tb.read)"
 
 
@@ -43,20 +47,21 @@ def line_blocks(file: File) -> Iterator[tuple[bytes, float, bool]]:
     rest, line = b"", 1
     try:
         for block, done in _utf8_blocks(file):
-            data = rest + block
-            if line == 1:
-                data = data.removeprefix(codecs.BOM_UTF8)
-                start = data[:8192]
+            if line == 1 and not rest:
+                block = block.removeprefix(codecs.BOM_UTF8)
+                start = block[:8192]
                 if len(_CONTROLS.findall(start)) > 4 + len(start) // 50:
                     raise _not_text(file)
             # A final CR waits for the next block, which may start with its LF.
-            end = data.rfind(b"\n") + 1
-            end = max(end, data.rfind(b"\r", end, -1) + 1)
-            data, rest = data[:end], data[end:]
+            end = block.rfind(b"\n") + 1
+            end = max(end, block.rfind(b"\r", end, -1) + 1)
+            if end:
+                data, rest = b"".join((rest, memoryview(block)[:end])), block[end:]
+            else:
+                data, rest = b"", rest + block
             line += count_lines(data)
             if len(rest) > limits.MAX_RECORD_BYTES:
-                limit = limits.MAX_RECORD_BYTES >> 20
-                raise DataError(f"line {line} of {file} is longer than the limit of {limit} MB")
+                raise faults.too_long(f"line {line} of {file}")
             if data:
                 yield data, done, False
     except UnicodeDecodeError as error:
@@ -70,6 +75,30 @@ def line_blocks(file: File) -> Iterator[tuple[bytes, float, bool]]:
     yield rest, 1.0, True
 
 
+def head(file: File) -> tuple[str, bool]:
+    """The first lines, and whether they are all."""
+    data = b""
+    for block, _, final in line_blocks(file):
+        data += block
+        if len(data) >= limits.SAMPLE_BYTES and not final:
+            return data.decode(), False
+    return data.decode(), True
+
+
+def numbered_lines(
+    file: File, most: int, *, blank: bool = False
+) -> Iterator[tuple[dict[int, str], float]]:
+    """Yield up to `most` lines by their numbers, at least once, and the share of the file read."""
+    first, most = 1, min(most, _MOST_LINES)
+    for block, done, final in line_blocks(file):
+        # Files joined end to end have a byte-order mark at each seam.
+        lines = block.replace(b"\n" + codecs.BOM_UTF8, b"\n").splitlines()
+        for start in range(0, max(len(lines), final and first == 1), most):
+            some = enumerate(lines[start : start + most], first + start)
+            yield {number: line.decode() for number, line in some if blank or line.strip()}, done
+        first += len(lines)
+
+
 def _utf8_blocks(file: File) -> Iterator[tuple[bytes, float]]:
     blocks, encoding, decoder = byte_blocks(file), file.encoding, None
     for block, done in blocks:
@@ -78,7 +107,8 @@ def _utf8_blocks(file: File) -> Iterator[tuple[bytes, float]]:
             if block.isascii():
                 yield block, done
                 continue
-            start = _match_end(_ASCII_LINES, block)
+            other = _NOT_ASCII.search(block)
+            start = block.rfind(b"\n", 0, other.start() if other else 0) + 1
             while len(block) - start <= _SAMPLE_BYTES and (more := next(blocks, None)):
                 block, done = block + more[0], more[1]
             encoding = _detect(block[start:], file)
@@ -89,25 +119,16 @@ def _utf8_blocks(file: File) -> Iterator[tuple[bytes, float]]:
 
 
 def _detect(sample: bytes, file: File) -> str:
-    if len(sample) > _SAMPLE_BYTES:
-        sample = sample[: _match_end(_WHOLE_CHARACTERS, sample[:_SAMPLE_BYTES])] or sample
-    found = from_bytes(
-        sample, steps=64, threshold=10, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    import chardet
+
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
     )
-    # Not `best()`, which takes UTF-8 with many symbols for a code page, and "°C" for Chinese.
-    ranked = [
-        (name != "utf_8", match.chaos, _ENCODINGS.index(name))
-        for match in found
-        for name in match.could_be_from_charset
-    ]
-    if not ranked:
+    # Signs such as £ and ² belong to no language, so near ties go to the commonest code page.
+    best = max(found, key=lambda one: one["confidence"] + _LEAD.get(one["encoding"] or "", 0))
+    if best["encoding"] is None:
         raise _not_text(file)
-    return _ENCODINGS[min(ranked)[2]]
-
-
-def _match_end(pattern: re.Pattern[bytes], data: bytes) -> int:
-    match = pattern.match(data)
-    return match.end() if match else 0
+    return best["encoding"]
 
 
 def _not_text(file: File) -> DataError:
