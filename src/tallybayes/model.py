@@ -89,14 +89,18 @@ class NaiveBayes:
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Starts afresh. `y` and `sample_weight` are each a column's name, or a value per row."""
-        examples = Examples(X, y, sample_weight, None, self._declared, self._method)
+        return self._fit(
+            Examples(X, y, sample_weight, None, self._declared, self._method), sample_weight is None
+        )
+
+    def _fit(self, examples: Examples, unweighted: bool) -> Self:
         sampler = Sampler(SAMPLE_ROWS)
         tally = examples.count(cores(self.n_jobs), sampler)
         if tally is None or not tally.weights:
             raise DataError(
                 f"there are no rows {'with weight ' * bool(tally and tally.labels)}to learn from"
             )
-        _check_target(tally, sample_weight is None)
+        _check_target(tally, unweighted)
         check_classes(self._priors, tally, complete=True)
         tally, tuning = self._tuned(tally, examples, sampler, complete=True)
         with self._changing():
@@ -350,7 +354,7 @@ def _check_target(tally: Tally, unweighted: bool) -> None:
         hint = too_many_classes(f"{classes:,} different values in {rows:,.0f} rows")
         if classes > 1000:
             raise hint
-        warnings.warn(str(hint), stacklevel=3)
+        warnings.warn(str(hint), stacklevel=4)
 
 
 def load(path: str | os.PathLike[str]) -> NaiveBayes:

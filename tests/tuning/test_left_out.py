@@ -83,9 +83,9 @@ def three_ways(data, family, joint=None):
 
     def scored(tally, row):
         own, out = evidence(tally), []
-        # By design, counts keep their class totals and text its overall one, so this does too.
+        # By design, counts and text keep their overall total, so this does too.
         if isinstance(own, WideEvidence):
-            own.scale = whole.scale
+            own.scale *= whole.table.sum() / own.table.sum()
         if isinstance(own, ViewEvidence):
             own.columns[0].sums[:, 1] = whole.columns[0].sums[:, 1]
         for weights in np.eye(len(own.knobs)):

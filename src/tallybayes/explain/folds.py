@@ -11,11 +11,10 @@ import numpy as np
 from ..aliases import Array, Ints
 from ..data.labels import Labelled
 from ..data.sample import Sampler
-from ..decisions import check_classes
 from ..errors import DataError, quoted
 from ..examples import Examples
 from ..kernels.scoring import Output
-from ..model import SAMPLE_ROWS, NaiveBayes, _check_target
+from ..model import SAMPLE_ROWS, NaiveBayes
 from ..threads import cores
 from .metrics import Metrics
 from .result import Evaluation
@@ -36,12 +35,8 @@ def cross_validate(
     rows = _Folds(model, X, y, sample_weight, int(folds))
     metrics, jobs = Metrics(), cores(model.n_jobs)
     for fold in range(rows.folds):
-        rows.fold, sampler = fold, Sampler(SAMPLE_ROWS)
-        tally = rows.count(jobs, sampler)
-        assert tally is not None
-        _check_target(tally, sample_weight is None)
-        check_classes(model._priors, tally, complete=True)
-        scorer = model._like(*model._tuned(tally, rows, sampler, complete=True))._scorer()
+        rows.fold = fold
+        scorer = model.empty()._fit(rows, sample_weight is None)._scorer()
         for batch in rows.held_out():
             probabilities = scorer.score(batch.table, Output.PROBA, None, jobs)
             metrics.add(batch, scorer.tally.labels, probabilities)

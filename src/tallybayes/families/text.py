@@ -25,7 +25,7 @@ from .words import Words
 
 @dataclass(frozen=True, repr=False)
 class Text(Family):
-    """Raw text in any script. When naive, `counts` models its tokens: a Multinomial, or a Bernoulli."""
+    """Raw text in any script. When naive, `counts` models its tokens: Multinomial or Bernoulli."""
 
     counts: Multinomial | Bernoulli | None = None
 

@@ -15,10 +15,12 @@ from ..kernels.linear import Linear
 from ..kernels.scoring import Output, Sum, Term, Total
 from .blend import balance, knobs
 from .evidence import Classes, Evidence, Held, Knob, LeftOut
+from .moments import ratio
 
 # Up to this many flags get a weight each.
 NARROW = 256
-DEFAULTS = [0, 0.5, 0, 0, 0, 0.8, 0, 0, 0, 0, 0, 0]
+# Found as those of text were, on its matrices of counts and of tf-idf.
+DEFAULTS = [-0.03, -0.74, 1.11, -0.2, 0.91, 2.04, 0.06, 0.89, -0.02, 1.48, 0.58, -1.06]
 
 
 @dataclass
@@ -72,7 +74,7 @@ class WideEvidence(Evidence):
         left = np.zeros_like(table)
         left[np.arange(cells.rows), held.labels] = held.weights
         x = np.sqrt(values / stored.by_row(values)[stored.rows])
-        terms = left_out_of_table(
-            self.table, self.scale, stored.rows, stored.columns, values, x, left
-        )
+        totals = self.table.sum(axis=0)
+        scales = self.scale * ratio(totals, totals - left * stored.by_row(values)[:, None])
+        terms = left_out_of_table(self.table, scales, stored.rows, stored.columns, values, x, left)
         yield from map(LeftOut, np.moveaxis(terms, 2, 0))

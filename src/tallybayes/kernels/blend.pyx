@@ -223,13 +223,16 @@ def blend_table(const double[:, ::1] counts not None, const double[::1] scale no
     return scores
 
 
-def left_out_of_table(const double[:, ::1] counts not None, const double[::1] scale not None,
+def left_out_of_table(const double[:, ::1] counts not None, const double[:, ::1] scales not None,
                       const int64_t[::1] rows not None, const int32_t[::1] columns not None,
                       const double[::1] amounts not None, const double[::1] x not None,
                       const double[:, ::1] left not None):
-    """[rows, classes, terms] for the cells listed, as Blend.left_out gives for a text."""
+    """[rows, classes, terms] for the cells listed, as Blend.left_out gives for a text.
+
+    `scales` and `left` are [rows, classes].
+    """
     cdef Py_ssize_t k, classes = counts.shape[1]
-    require(scale.shape[0] == left.shape[1] == classes < 65536
+    require(scales.shape[1] == left.shape[1] == classes < 65536 and len(scales) == len(left)
             and rows.shape[0] == columns.shape[0] == amounts.shape[0] == x.shape[0], "one shape")
     terms = np.zeros((left.shape[0], classes, TERMS), dtype=np.float32)
     cdef float[:, :, ::1] out = terms
@@ -238,6 +241,6 @@ def left_out_of_table(const double[:, ::1] counts not None, const double[::1] sc
     with nogil:
         for k in range(rows.shape[0]):
             require(0 <= rows[k] < left.shape[0] and 0 <= columns[k] < counts.shape[0], "a cell")
-            add_terms(&labels[0], &counts[columns[k], 0], classes, classes, &scale[0],
+            add_terms(&labels[0], &counts[columns[k], 0], classes, classes, &scales[rows[k], 0],
                       &left[rows[k], 0], amounts[k], x[k], &n[0], &out[rows[k], 0, 0])
     return terms

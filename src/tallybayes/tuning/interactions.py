@@ -22,16 +22,18 @@ MOST_COLUMNS = 4
 MOST_CELLS = 5000
 # Candidates times residuals that one search may visit.
 WORK = 150_000_000
-# As shares of the gain that the luckiest candidate would show: what a pair and a longer table must
-# exceed, and what a unit of weight costs.
+# As shares of the gain that the luckiest candidate would show: what a pair, a longer table and a
+# doubtful one must exceed, and what a unit of weight costs.
 BAR = 0.1
 LONGER_BAR = 0.4
+DOUBTFUL_BAR = 1.75
 TOLL = 0.4
 
 
-def pairs(columns: Sequence[Surveyed]) -> list[Table]:
-    """Pairs of the most telling columns first."""
-    return sorted(combinations(range(min(len(columns), 300)), 2), key=lambda pair: pair[::-1])
+def pairs(columns: int, telling: int) -> list[Table]:
+    """Pairs of the most telling columns first. Two that look like noise pair only among few."""
+    every = combinations(range(min(columns, 300)), 2)
+    return sorted((p for p in every if p[0] < telling or columns <= 100), key=lambda p: p[::-1])
 
 
 def grown(parents: Sequence[Table], known: Sequence[Table], columns: int) -> list[Table]:
@@ -52,6 +54,7 @@ def cells_of(table: Table, columns: Sequence[Surveyed]) -> int:
 def promising(
     candidates: list[Table],
     columns: Sequence[Surveyed],
+    telling: int,
     probabilities: Floats,
     labels: Array,
     importance: Floats,
@@ -84,8 +87,11 @@ def promising(
     gains = found[:, 0] * (2 if classes == 2 else 1)
     # The classes' residuals sum to zero, so they vary together.
     spreads = np.sqrt(found[:, 1] * (4 if classes == 2 else classes / (classes - 1)))
-    luck = spreads * np.sqrt(2 * np.log(len(candidates) + 1))
-    gains -= (BAR if len(candidates[0]) == 2 else LONGER_BAR) * luck
+    # A table with a column that looks like noise must beat all the luck of its many rivals.
+    doubtful = padded.max(axis=1) >= telling
+    rivals = np.where(doubtful, len(padded), (~doubtful).sum())
+    luck = spreads * np.sqrt(2 * np.log(rivals + 1))
+    gains -= np.where(doubtful, DOUBTFUL_BAR, BAR if len(candidates[0]) == 2 else LONGER_BAR) * luck
     best = np.argsort(-gains, kind="stable")
     return [(candidates[i], TOLL * float(luck[i])) for i in best[gains[best] > 0]]
 

@@ -98,6 +98,7 @@ def telling(columns: list[Surveyed]) -> list[Surveyed]:
     noise = min(2 * int((chances > 0.5).sum()), len(columns))
     if noise <= TOLERATED:
         return columns
-    # The rule of Benjamini and Hochberg at 10%, but it always lets one lucky column through.
-    passed = np.flatnonzero(chances * noise <= np.maximum(0.1 * np.arange(1, len(columns) + 1), 1))
+    # The rule of Benjamini and Hochberg at 2%, but lenient while the junk columns are few.
+    allowed = np.maximum(0.02 * np.arange(1, len(columns) + 1), min(1, (20 / noise) ** 1.5))
+    passed = np.flatnonzero(chances * noise <= allowed)
     return columns[: passed[-1] + 1 if len(passed) else 1]

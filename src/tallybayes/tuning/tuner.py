@@ -223,11 +223,12 @@ class _Tuner:
             parents = sorted(tables, key=self._weight, reverse=True)[:PARENTS]
             candidates = interactions.grown(parents, tables, len(self.columns))
         else:
-            candidates = [] if self.tolls else interactions.pairs(self.columns)
+            candidates = [] if self.tolls else interactions.pairs(len(self.columns), self.telling)
         rows = self.rows
         found = interactions.promising(
             candidates,
             self.columns,
+            self.telling,
             self.fit.probabilities,
             rows.held.labels,
             rows.importance,
