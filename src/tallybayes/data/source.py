@@ -96,15 +96,17 @@ class _Written(Table):
     """Rows of a file without types, of which the reader may have parsed some columns."""
 
     def take(self, rows: Ints) -> Table:
+        import polars as pl
+
+        taken = super().take(rows)
+        columns = enumerate(map(self.raw, range(len(self.names))))
+        parsed = {j: c for j, c in columns if isinstance(c, pl.Series) and c.dtype.is_float()}
+        if not parsed:
+            return taken
         # A sample mixes rows of many tables, so they are all text again. Polars is quick at that.
-        def raw(j: int) -> Any:
-            return self.raw(j).gather(rows).cast(str)
-
-        def locate(row: int) -> str:
-            return self.locate(int(rows[row]))
-
-        taken = Table(self.names, len(rows), raw, named=self.named, done=self.done)
-        return replace(taken, locate=locate, origin=self.origin)
+        texts = pl.DataFrame(list(parsed.values()))[rows].cast(pl.String)
+        cells = dict(zip(parsed, texts, strict=True))
+        return replace(taken, raw=lambda j: cells[j] if j in cells else taken.raw(j))
 
 
 def _table(chunk: Chunk, origin: Origin, done: float) -> Table:

@@ -68,7 +68,8 @@ def test_only_expected_columns_with_a_proven_point_are_parsed(tmp_path, small_ch
         table.origin.proven.update(a=".", kept=".", other=".")
         source.expect_numbers(table, ["A", "kept", "unproven"], ["Kept"])
     assert [table.raw(j)[0] for j in range(4)] == [1.5, "1.50", "1.234", "1.50"]
-    assert table.take(np.array([0])).column(0)[0] == "1.5"
+    first = table.take(np.array([0])).take(np.array([0]))
+    assert [first.column(j)[0] for j in range(2)] == ["1.5", "1.50"]
     assert {table.raw(0)[0] for table in source} == {"1.50"}
 
 

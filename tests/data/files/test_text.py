@@ -18,7 +18,7 @@ def cells(text):
         ("item,price\ncafé,£5\n", "cp1252"),
         ("item,price\ncafé,£5\n", "utf-8"),
         ("label,text\nspam,£££ ±½ 😀 €3\n", "utf-8"),
-        ("area m²,price\n1,£5\n", "cp1252"),
+        ("area m²,µg/m³\n1,2\n", "cp1252"),
         (RUSSIAN, "cp1251"),
         ("imię,miasto\nPaweł,Łódź\nMałgorzata,Gdańsk\n", "cp1250"),
         ("jméno,město\nJiří,Plzeň\nTomáš,České Budějovice\n", "cp1250"),

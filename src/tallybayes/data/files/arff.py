@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
@@ -81,7 +82,7 @@ def _attribute(line: str) -> _Attribute:
         raise _Fault("is not an ARFF attribute, such as: @attribute age numeric")
     name, kind = _value(match[1]) or "", match[2]
     if kind[0] == "{" and kind[-1] == "}":
-        cells = _cells(kind[1:-1])
+        cells = _cells(kind[1:-1], len(kind))
         cells = cells if len(cells) > 1 else list(map(_value, _WORD.findall(kind[1:-1])))
         values = list(dict.fromkeys(cell for cell in cells if cell is not None))
         return _Attribute(name, pl.Enum(values), values[0] if values else None)
@@ -103,21 +104,27 @@ def _value(cell: str) -> str | None:
     return None if cell in ("?", "") else cell
 
 
-def _cells(text: str) -> Row:
+def _cells(text: str, most: int) -> Row:
+    """The values between commas. Past `most` of them, the rest is left as one."""
     if "'" not in text and '"' not in text:
-        cells = map(str.strip, text.split(",", limits.MAX_RECORD_BYTES >> 6))
+        cells = map(str.strip, text.split(",", most))
         return [None if cell in ("?", "") else cell for cell in cells]
-    row, at = [], 0
+    row: Row = []
+    at = 0
     while match := _CELL.match(text, at):
         row.append(_value(match[1]))
         if not match[2]:
             return row
         at = match.end()
+        if len(row) == most:
+            return [*row, text[at:]]
     raise _Fault("has a quote that is not closed, or no comma after one")
 
 
 def _dense(line: str, zeros: Row) -> Row:
-    row = _cells(line) if "," in line else list(map(_value, _WORD.findall(line)))
+    most = limits.MAX_COLUMNS
+    words = (_value(word[0]) for word in islice(_WORD.finditer(line), most + 1))
+    row = _cells(line, most) if "," in line else list(words)
     if len(row) > len(zeros) and line[-1] == "}":
         raise _Fault("has a weight in braces; make it an attribute, and name that with --weight")
     if len(row) < len(zeros) or any(row[len(zeros) :]):

@@ -19,7 +19,7 @@ _ENCODINGS = [
     *(f"cp{page}" for page in (874, 932, 949, 1250, 1251, 1252, 1253, 1254, 1255, 1256, 1257)),
     *("gb18030", "big5"),
 ]
-_LEAD = {"Windows-1252": 0.015}
+_ODDS = {"Windows-1252": 1.1}
 _SAMPLE_BYTES = 64 << 10
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1a]")
@@ -125,7 +125,7 @@ def _detect(sample: bytes, file: File) -> str:
         sample, ignore_threshold=True, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS
     )
     # Signs such as £ and ² belong to no language, so near ties go to the commonest code page.
-    best = max(found, key=lambda one: one["confidence"] + _LEAD.get(one["encoding"] or "", 0))
+    best = max(found, key=lambda one: one["confidence"] * _ODDS.get(one["encoding"] or "", 1))
     if best["encoding"] is None:
         raise _not_text(file)
     return best["encoding"]
