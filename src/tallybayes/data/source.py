@@ -37,7 +37,7 @@ class Source:
         self.files = _files(data)
         # Asked only for files, and only once, so that every reading finds the same header.
         self._wanted = wanted() if self.files else Wanted()
-        self._origins = [Origin(decimal=file.decimal) for file in self.files]
+        self._origins = [Origin(decimal=file.decimal, dates=file.dates) for file in self.files]
         self._kept = None if self.files else [to_table(data)]
         # The positions that were taken for numbers in the latest table, and their names.
         self._numbers: dict[int, Name] = {}
@@ -65,7 +65,8 @@ class Source:
             stream = chunks(file, wanted)
             chunk = next(stream, None)
             # The next chunk is parsed while the caller works on this one.
-            with ThreadPoolExecutor(1) as reader:
+            reader = ThreadPoolExecutor(1)
+            try:
                 while chunk:
                     frame = chunk.frame
                     # Each cell has a view of 16 bytes, in Polars and again in our Strings.
@@ -81,6 +82,13 @@ class Source:
                     if report := progress.get():
                         report(table.done)
                     chunk = ahead.result()
+            finally:
+                # Polars raises Ctrl-C twice, and the second would be printed from here as the
+                # first unwinds. It strikes at any Python call, and so before suppress() began.
+                try:  # noqa: SIM105
+                    reader.shutdown(wait=False)
+                except KeyboardInterrupt:
+                    pass
         self._kept = kept or None
 
     def _plain(self, origin: Origin) -> set[int]:
