@@ -20,6 +20,7 @@ CELLS = {
     "level": lambda random, n: random.choice([0, 0, 0, 0.1, 7], n),
     "flag": lambda random, n: random.random(n) < 0.4,
     "category": lambda random, n: random.choice(list("pqrstu"), n),
+    "date": lambda random, n: [f"2024-03-{d:02} {d % 24}:30" for d in random.integers(1, 30, n)],
     "count": lambda random, n: random.poisson(1.0, n),
     "text": lambda random, n: [" ".join(random.choice(WORDS, k)) for k in random.integers(0, 6, n)],
 }
@@ -29,6 +30,7 @@ TABLES = {
     "shared variance": (tb.Gaussian(ddof=0, shared_variance=True), ["number", "level"]),
     "kernel": (tb.Kernel(), ["number", "level"]),
     "binned": (tb.Binned(bins=3), ["number", "level"]),
+    "date": (tb.Date(), ["date", "date"]),
     "bernoulli": (tb.Bernoulli(), ["flag", "count"]),
     "unsmoothed bernoulli": (tb.Bernoulli(alpha=0), ["flag", "count"]),
     "categorical": (tb.Categorical(), ["category", "count"]),

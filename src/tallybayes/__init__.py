@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .errors import DataError
     from .explain.evaluation import Evaluation, evaluate
     from .explain.folds import cross_validate
-    from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+    from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
     from .model import NaiveBayes, load
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "Binned",
     "Categorical",
     "DataError",
+    "Date",
     "Evaluation",
     "Gaussian",
     "Kernel",

@@ -9,6 +9,7 @@ import numpy as np
 
 from .aliases import Name
 from .data.columns import Column, to_strings
+from .data.dates import aspects, to_days
 from .data.numbers import to_numbers
 from .data.table import Table
 from .errors import DataError
@@ -44,7 +45,10 @@ def read_block(table: Table, schema: Schema, group: Group, *, learning: bool) ->
             return to_strings(table.column(j))
         return to_numbers(table, j, schema.decimal, flags=reads == "flag", strict=learning)
 
-    if table.matrix is None or reads == "text":
+    if reads == "date":
+        days = (to_days(table, j, schema.dates) for j in positions.tolist())
+        cells = Cells.of_columns([part for own in days for part in aspects(own)], table.rows)
+    elif table.matrix is None or reads == "text":
         columns = list(map(column, positions.tolist(), _readings(schema, group)))
         cells = Cells.of_columns(columns, table.rows)
     elif not table.sparse:
@@ -73,6 +77,7 @@ class RowReader:
     def __init__(self, schema: Schema, groups: Sequence[Group]) -> None:
         self._names: list[Name] = list(schema.names)
         self._known = frozenset(schema.layout)
+        self._dated = any(group.family._reads == "date" for group in groups)
         self._single = len(self._names) == 1
         places = {name: j for j, name in enumerate(self._names)}
         kinds = {"category": 1, "text": 2}
@@ -98,7 +103,7 @@ class RowReader:
             values = row.tolist()
         else:
             return None
-        if len(values) != len(self._names):
+        if len(values) != len(self._names) or self._dated:
             return None
         blocks = []
         for picks, kinds, least in self._plans:

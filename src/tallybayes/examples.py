@@ -33,17 +33,23 @@ class Examples:
     ) -> None:
         self.schema, self._declared, self._method = schema, declared, method
         self._targets = Targets(y, sample_weight)
-        self._source = Source(X, lambda: Wanted(self._expected()))
-
-    def _expected(self) -> tuple[str, ...]:
-        known = self.schema.header() if self.schema else ()
-        return (*known, *map(str, self._targets.names))
+        names = self._targets.names
+        self._source = Source(
+            X, lambda: schema.wanted(names) if schema else Wanted(tuple(map(str, names)))
+        )
+        # The schema that the rows were last counted with, which has decided more columns.
+        self._counted = schema
 
     def _aligned(self, table: Table) -> Table:
         if self.schema is None and (table.rows or table.names):
             target, taken = self._targets.target, self._targets.names
             self.schema = Schema.start(self._method, table, self._declared, target, taken)
-        return table if self.schema is None else self.schema.align(table)
+        if self.schema is None:
+            return table
+        table = self.schema.align(table)
+        if self._counted is not None:
+            self._source.expect_numbers(table, self._counted.numbers())
+        return table
 
     def __iter__(self) -> Iterator[Labelled]:
         return self._targets.label(map(self._aligned, self._source))
@@ -67,7 +73,7 @@ class Examples:
                 guess = _decided(guess or self.schema, batch)
                 try:
                     tally = _added(tally, _counted(guess, batch, jobs))
-                    guess = tally.schema
+                    guess = self._counted = tally.schema
                 except DataError as error:
                     if not self.schema.undecided:
                         raise
@@ -76,6 +82,7 @@ class Examples:
         if self.schema and guess and sample:
             schema = self.schema.decided(sample.table)
             if not schema.families.items() <= guess.families.items() or schema.ids != guess.ids:
+                self._counted = schema
                 return count_all(self, schema, jobs)
         if failure is not None:
             raise failure
@@ -102,7 +109,10 @@ def _counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:
     origin = batch.table.origin
     marks = {origin.decimal} if origin.decimal else set(origin.proven.values())
     if schema.decimal is None and origin.untyped and len(marks) == 1:
-        tally.schema = replace(schema, decimal=marks.pop())
+        tally.schema = replace(tally.schema, decimal=marks.pop())
+    orders = {origin.dates} if origin.dates else set(origin.orders.values())
+    if schema.dates is None and len(orders) == 1:
+        tally.schema = replace(tally.schema, dates=orders.pop())
     return tally
 
 

@@ -14,7 +14,6 @@ import numpy as np
 
 from . import storage
 from .aliases import Array, Floats, Label, Name, State
-from .data.files import Wanted
 from .data.labels import too_many_classes
 from .data.sample import Sampler
 from .data.source import Source
@@ -63,6 +62,7 @@ class NaiveBayes:
         self._priors = checked_priors(priors)
         self._tally: Tally | None = None
         self._tuning = Tuning()
+        self._shrunk = False
         self._compiled: Scorer | None = None
         self._lock, self._compiling = SharedLock(), threading.Lock()
 
@@ -104,7 +104,7 @@ class NaiveBayes:
         check_classes(self._priors, tally, complete=True)
         tally, tuning = self._tuned(tally, examples, sampler, complete=True)
         with self._changing():
-            self._tally, self._tuning = tally, tuning
+            self._tally, self._tuning, self._shrunk = tally, tuning, False
         return self
 
     def tune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -116,6 +116,7 @@ class NaiveBayes:
             raise DataError(f"only the method 'tuned' has weights to tune, not {self._method!r}")
         if self._tally is None:
             raise DataError("cannot tune: the model has learnt nothing")
+        self._require_counts()
         with self._changing():
             examples, sampler = (
                 Examples(X, y, sample_weight, self._tally.schema),
@@ -159,6 +160,7 @@ class NaiveBayes:
         return self
 
     def _count(self, X: Any, y: Any, sample_weight: Any) -> Tally | None:
+        self._require_counts()
         schema = self._tally.schema if self._tally else None
         examples = Examples(X, y, sample_weight, schema, self._declared, self._method)
         return examples.count(cores(self.n_jobs), Sampler(SAMPLE_ROWS))
@@ -179,6 +181,8 @@ class NaiveBayes:
             raise DataError(f"only a NaiveBayes can be merged, not a {type(other).__name__}")
         if other._method != self._method:
             raise DataError(f"the methods differ: {self._method!r} and {other._method!r}")
+        self._require_counts()
+        other._require_counts()
         ours, theirs, tuning = self._copy_tally(), other._copy_tally(), self._tuning
         if theirs is None:
             return self._like(ours, tuning)
@@ -198,6 +202,22 @@ class NaiveBayes:
             theirs.drop_joint()
         ours.add(theirs)
         return self._like(ours, tuning)
+
+    def shrink(self, features: int = 200_000) -> Self:
+        """A smaller model for prediction only, with each text column's commonest `features`."""
+        if not isinstance(features, int | np.integer) or features < 1:
+            raise DataError(f"features must be a whole number, 1 or more, not {quoted(features)}")
+        if (tally := self._copy_tally()) is None or not tally.texts():
+            raise DataError("only a model that has learnt a text column can shrink")
+        for words in tally.texts().values():
+            words.shrink(features)
+        model = self._like(tally.copy(), self._tuning)
+        model._shrunk = True
+        return model
+
+    def _require_counts(self) -> None:
+        if self._shrunk:
+            raise DataError("this model was shrunk, so it can only predict; use the whole one")
 
     def _copy_tally(self) -> Tally | None:
         with self._lock:
@@ -290,8 +310,10 @@ class NaiveBayes:
         self, scorer: Scorer, X: Any, output: Output, priors: Priors, keep: Sequence[str] = ()
     ) -> Iterator[tuple[Table, Array]]:
         """Each table of the input with its scores. `keep` names more columns to expect."""
-        for table in Source(X, lambda: Wanted((*scorer.schema.header(), *keep))):
+        source = Source(X, lambda: scorer.schema.wanted(keep))
+        for table in source:
             table = scorer.schema.align(table)
+            source.expect_numbers(table, scorer.schema.numbers(), keep)
             yield table, scorer.score(table, output, priors, cores(self.n_jobs))
 
     # Storing
@@ -307,6 +329,7 @@ class NaiveBayes:
             "method": self._method,
             "columns": declaration_state(self._declared),
             "priors": self._priors,
+            "shrunk": self._shrunk,
             "tuning": self._tuning.state(),
             "tally": self._tally.state() if self._tally else None,
         }
@@ -317,7 +340,7 @@ class NaiveBayes:
             raise ValueError("expected a known tokeniser")
         declared = restore_declaration(state["columns"])
         model = cls(declared, method=state["method"], priors=state["priors"])
-        model._tuning = Tuning.restore(state["tuning"])
+        model._tuning, model._shrunk = Tuning.restore(state["tuning"]), bool(state["shrunk"])
         if state["tally"] is not None:
             model._tally = Tally.restore(state["tally"])
             check_classes(model._priors, model._tally, complete=False)

@@ -11,11 +11,13 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from .aliases import Name, State
+from .data.dates import ORDERS
+from .data.files import Wanted
 from .data.inference import kind_of
 from .data.memory import Documents, to_name
 from .data.table import Table
 from .errors import DataError, listed, quoted
-from .families import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
 from .families.dependence import PAIRED_FAMILIES, AllPairs
 from .families.family import Family
 from .families.registry import family_state, restore_family
@@ -90,8 +92,9 @@ class Schema:
     # Columns that have held no value yet, and those ignored because no value repeats.
     undecided: Sequence[Name] = ()
     ids: Sequence[Name] = ()
-    # The decimal mark of the training file, if it showed one.
+    # The decimal mark of the training file, and its order of day and month, if it showed them.
     decimal: str | None = None
+    dates: str | None = None
 
     @classmethod
     def start(
@@ -148,7 +151,7 @@ class Schema:
         if table.sparse:
             return self._with([Group(Multinomial(), self.undecided)])
         families = {"number": METHODS[self.method], "flag": Bernoulli(), "category": Categorical()}
-        families["text"] = Text()
+        families |= {"text": Text(), "date": Date()}
         if table.matrix is not None and not np.isnan(table.matrix[0]).any():
             kind = "flag" if table.matrix.dtype.kind == "b" else "number"
             return self._with([Group(families[kind], self.undecided)])
@@ -158,8 +161,9 @@ class Schema:
 
     def union(self, other: Schema) -> Self:
         """This schema with the columns that only the other has decided. They must agree."""
-        if self.decimal is None and other.decimal:
-            return replace(self, decimal=other.decimal).union(other)
+        decimal, dates = self.decimal or other.decimal, self.dates or other.dates
+        if (decimal, dates) != (self.decimal, self.dates):
+            return replace(self, decimal=decimal, dates=dates).union(other)
         if self.groups == other.groups and self.undecided == other.undecided:
             return self
         ours, theirs = ({n: g.key for g in s.groups for n in g.columns} for s in (self, other))
@@ -198,9 +202,16 @@ class Schema:
         found = {name: group.family for group in self.groups for name in group.columns}
         return {name: found[name] for name in self.names if name in found}
 
-    def header(self) -> tuple[str, ...]:
-        """Names to expect in a file."""
-        return tuple(map(str, self.families))
+    def wanted(self, more: Iterable[Name]) -> Wanted:
+        """What to expect of a file, which should also have the columns in `more`."""
+        texts = [str(name) for name, family in self.families.items() if family._reads == "text"]
+        only = texts[0] if len(texts) == len(self.families) == 1 else None
+        return Wanted(tuple(map(str, [*self.families, *more])), only)
+
+    def numbers(self) -> Iterable[Name]:
+        return (
+            n for g in self.groups if g.family._reads in ("number", "counts") for n in g.columns
+        )
 
     def align(self, table: Table) -> Table:
         """Names the columns of an array, or of a file without a header, by their positions."""
@@ -228,7 +239,7 @@ class Schema:
         state: dict[str, State] = {key: names_state(getattr(self, key)) for key in _LISTS}
         for key, groups in (("groups", self.groups), ("joint", self.joint)):
             state[key] = [[family_state(g.family), names_state(g.columns), g.tag] for g in groups]
-        return {**state, "method": self.method, "target": self.target, "decimal": self.decimal}
+        return state | {key: getattr(self, key) for key in ("method", "target", "decimal", "dates")}
 
     @classmethod
     def restore(cls, state: State) -> Self:
@@ -238,8 +249,10 @@ class Schema:
         )
         layout, names, undecided, ids = (restore_names(state[key]) for key in _LISTS)
         target = None if state["target"] is None else to_name(state["target"])
-        decimal = {".": ".", ",": ",", None: None}[state["decimal"]]
-        return cls(state["method"], layout, names, target, groups, joint, undecided, ids, decimal)
+        method, decimal, dates = state["method"], state["decimal"], state["dates"]
+        if method not in METHODS or decimal not in (None, ".", ",") or dates not in (None, *ORDERS):
+            raise ValueError("expected a method, a decimal mark and an order of dates")
+        return cls(method, layout, names, target, groups, joint, undecided, ids, decimal, dates)
 
 
 _LISTS = ("layout", "names", "undecided", "ids")

@@ -9,12 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from .aliases import Floats, Label, State
+from .aliases import Floats, Label, Name, State
 from .blocks import read_block
 from .data.labels import MOST_CLASSES, Labelled, class_key, class_order, too_many_classes
 from .errors import DataError, quoted
-from .families.counts import Counts, Shortfall, stored
+from .families.counts import Counts, PerColumn, Shortfall, stored
 from .families.dependence import check_room
+from .families.words import Words
 from .kernels.cells import Cells, Rows
 from .kernels.ledger import difference
 from .kernels.strings import Strings
@@ -117,6 +118,15 @@ class Tally:
             self.counts = [_widened(g, held.get(g.key), len(axis)) for g in schema.blocks]
         self.schema = schema
 
+    def texts(self) -> dict[Name, Words]:
+        """The counts of each text column."""
+        return {
+            name: words
+            for group, counts in zip(self.schema.groups, self.counts, strict=False)
+            if group.family._reads == "text" and isinstance(counts, PerColumn)
+            for name, words in zip(group.columns, counts.columns, strict=True)
+        }
+
     def drop_joint(self) -> None:
         del self.counts[len(self.counts) - len(self.schema.joint) :]
         self.schema = replace(self.schema, joint=())
@@ -160,7 +170,7 @@ def _sorted(labels: dict[str, Label]) -> dict[str, Label]:
 
 def _blank(group: Group, classes: int) -> Counts:
     nothing = Strings.of([]) if group.family._reads == "text" else np.empty(0)
-    cells = Cells.of_columns([nothing] * len(group.columns), 0)
+    cells = Cells.of_columns([nothing] * len(group.columns) * group.family._width, 0)
     return group.family._count(cells, Rows(np.empty(0, np.int32), None, [""] * classes), 1)
 
 
@@ -170,7 +180,9 @@ def _widened(group: Group, held: tuple[Group, Counts] | None, classes: int) -> C
     counts = _blank(group, classes)
     if held is not None:
         places = {name: j for j, name in enumerate(group.columns)}
-        counts.adopt(held[1], np.array([places[name] for name in held[0].columns]))
+        width = group.family._width
+        starts = width * np.array([places[name] for name in held[0].columns])
+        counts.adopt(held[1], np.add.outer(starts, np.arange(width)).ravel())
     return counts
 
 
@@ -181,5 +193,5 @@ def _explained(opening: str, group: Group, labels: Sequence[Label]) -> Iterator[
     except Shortfall as fault:
         known = 0 <= fault.label < len(labels)
         label = f", class {quoted(labels[fault.label])}" if known else ""
-        column = quoted(group.columns[fault.column])
+        column = quoted(group.columns[fault.column // group.family._width])
         raise DataError(f"{opening}column {column}{label}: {fault.cause}") from None

@@ -11,12 +11,12 @@ from ..kernels.categories import distinct
 from ..kernels.cells import Cells
 from ..kernels.numerals import Spelling
 from ..kernels.strings import Strings
-from .columns import is_categorical
+from .dates import best_dates
 from .memory import Documents
 from .numbers import Reading, best_reading
 from .table import Table
 
-Kind: TypeAlias = Literal["number", "flag", "category", "text", "id"]
+Kind: TypeAlias = Literal["number", "flag", "category", "text", "date", "id"]
 
 # Cells of a column to look at. A column with this many, all different, is taken for an id.
 SURVEYED = 10_000
@@ -32,7 +32,7 @@ def kind_of(table: Table, j: int) -> Kind | None:
         return _kind_of_strings(table, j, column)
     if column.dtype.kind == "f" and np.isnan(column[:1]).all() and np.isnan(column).all():
         return None
-    if is_categorical(table.raw(j)):
+    if table.is_categorical(j):
         return "category"
     return "flag" if column.dtype.kind == "b" else "number"
 
@@ -46,7 +46,7 @@ def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
     values = len(cells) - reading.count(Spelling.EMPTY, Spelling.MARK)
     if not values:
         return None
-    if is_categorical(table.raw(j)):
+    if table.is_categorical(j):
         return "category"
     vocabulary = distinct(Cells.of_columns([cells], len(cells)), len(cells))[0]
     if reading.count(Spelling.YES, Spelling.NO) == values:
@@ -56,6 +56,9 @@ def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
             return "flag"
     if _holds_numbers(reading, values, table.origin.untyped):
         return "number"
+    dates = best_dates(cells, table.origin.dates).numbers
+    if dates >= 0.9 * values and reading.numbers < 0.5 * values:
+        return "date"
     step = max(1, len(vocabulary) // 200)
     shown = [vocabulary[number][:200] for number in range(0, len(vocabulary), step)]
     # In a script without spaces, a word has about two characters.

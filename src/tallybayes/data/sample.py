@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..aliases import Floats, Label
+from ..errors import DataError
 from ..kernels.strings import Strings
 from .columns import Column, joined
 from .labels import Labelled
@@ -77,21 +78,25 @@ def _bytes(table: Table) -> Floats:
     if table.sparse:
         return np.asarray(12.0 * np.diff(table.matrix.indptr))
     sizes = np.full(table.rows, 8.0 * len(table.names))
-    for j in range(len(table.names) if table.origin.untyped else 0):
-        if isinstance(column := table.column(j), Strings):
-            sizes += column.sizes()
+    for j in range(len(table.names) if table.matrix is None else 0):
+        # Short cells count as numbers do, so that a file and its frame give the same sample.
+        if isinstance(column := _column(table, j), Strings):
+            sizes += np.maximum(column.sizes() - 32, 0)
     return sizes
+
+
+def _column(table: Table, j: int | None) -> Column:
+    try:
+        return table.column(-1 if j is None else j)
+    except DataError:  # counting has already refused it, unless it is ignored
+        return table.column(-1)
 
 
 def _join(pieces: list[Labelled]) -> Labelled:
     """The pieces end to end, with the first one's columns. It keeps none of their cells alive."""
     first = pieces[0].table
-
-    def column(table: Table, j: int) -> Column:
-        position = table.find(first.names[j])
-        return table.column(-1 if position is None else position)
-
-    columns = [joined([column(p.table, j) for p in pieces]) for j in range(len(first.names))]
+    columns = [joined([_column(p.table, p.table.find(n)) for p in pieces]) for n in first.names]
+    categorical = list(map(first.is_categorical, range(len(columns))))
     classes: dict[str, Label] = {}
     for piece in pieces:
         classes = {**classes, **piece.classes, **classes}
@@ -99,4 +104,5 @@ def _join(pieces: list[Labelled]) -> Labelled:
     weights = [piece.weights for piece in pieces if piece.weights is not None]
     # No error points into a sample: counting reads every row, and finds bad cells first.
     table = replace(first, rows=len(codes), raw=columns.__getitem__, matrix=None, locate=row_number)
+    table.typed_as_categories = categorical.__getitem__
     return Labelled(table, classes, codes, np.concatenate(weights) if weights else None)

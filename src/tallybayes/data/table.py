@@ -11,7 +11,7 @@ import numpy as np
 
 from ..aliases import Ints, Name
 from ..errors import DataError, listed, quoted
-from .columns import Column, is_categorical, library, to_column
+from .columns import Column, is_categorical, to_column
 
 
 def row_number(row: int) -> str:
@@ -19,7 +19,7 @@ def row_number(row: int) -> str:
 
 
 def folded(name: Name) -> str:
-    return " ".join(str(name).casefold().split())
+    return " ".join(str(name).casefold().replace("_", " ").split())
 
 
 @dataclass
@@ -30,6 +30,9 @@ class Origin:
     # The decimal mark that the user named, and those that cells have proven, by column.
     decimal: str | None = None
     proven: dict[Name, str] = field(default_factory=dict)
+    # Likewise for whether dates have the day or the month first.
+    dates: str | None = None
+    orders: dict[Name, str] = field(default_factory=dict)
     # True where cells are all text, so that a number and a code look alike.
     untyped: bool = False
 
@@ -50,6 +53,8 @@ class Table:
     origin: Origin = field(default_factory=Origin)
     # The share of the whole input that ends with this table.
     done: float = 1.0
+    # Stands in for the columns' own types, once `raw` has lost them.
+    typed_as_categories: Callable[[int], bool] | None = None
     _columns: dict[int, Column] = field(default_factory=dict, init=False)
 
     @property
@@ -68,7 +73,7 @@ class Table:
         return positions
 
     def find(self, name: Name) -> int | None:
-        """A column's position. Letter case and spaces matter only where two names need them."""
+        """A column's position. Case, spaces and underscores matter only where they must."""
         if isinstance(self.names, range) and isinstance(name, int):
             return name if name in self.names else None
         position = self._exact.get(name)
@@ -101,6 +106,11 @@ class Table:
                 raise self.fault(j, error.args[1], error.args[0]) from None
         return self._columns[j]
 
+    def is_categorical(self, j: int) -> bool:
+        if self.typed_as_categories is not None:
+            return self.typed_as_categories(j)
+        return is_categorical(self.raw(j))
+
     def fault(self, j: int, row: int, cause: str) -> DataError:
         return DataError(f"column {quoted(self.names[j])}, {self.locate(row)}: {cause}")
 
@@ -111,16 +121,15 @@ class Table:
         def locate(row: int) -> str:
             return self.locate(int(rows[row]))
 
-        def raw(j: int) -> Any:
-            # A column that is typed as categories keeps its type, because inference goes by it.
-            if self.origin.untyped or not is_categorical(given := self.raw(j)):
-                return self.column(j).take(rows)
-            return given.gather(rows) if library(given) == "polars" else given.take(rows)
-
-        if self.matrix is not None:
-            taken = matrix_table(self.matrix[rows])
-            return replace(self, rows=len(rows), raw=taken.raw, matrix=taken.matrix, locate=locate)
-        return replace(self, rows=len(rows), raw=raw, locate=locate)
+        taken = replace(
+            self, rows=len(rows), locate=locate, typed_as_categories=self.is_categorical
+        )
+        if self.matrix is None:
+            taken.raw = lambda j: self.column(j).take(rows)
+        else:
+            taken.matrix = self.matrix[rows]
+            taken.raw = matrix_table(taken.matrix).raw
+        return taken
 
 
 def matrix_table(matrix: Any) -> Table:

@@ -18,6 +18,7 @@ from ..kernels.scoring import Term, Vetoed
 from .counts import Counts
 from .evidence import Classes, Evidence
 
+Reads = Literal["number", "counts", "flag", "category", "text", "date", "own"]
 Log = Callable[[Floats], Floats]
 
 
@@ -30,7 +31,9 @@ class Family(ABC):
 
     # How its cells are read. Counts are numbers that cannot be negative. A table over columns of
     # other families reads each as its own family does.
-    _reads: ClassVar[Literal["number", "counts", "flag", "category", "text", "own"]]
+    _reads: ClassVar[Reads]
+    # The columns of cells that each of the table's columns becomes.
+    _width: ClassVar[int] = 1
 
     @abstractmethod
     def _count(self, cells: Cells, rows: Rows, jobs: int) -> Counts:

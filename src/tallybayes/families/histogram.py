@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..kernels.histogram import MOST_CELLS, count_cells
 from ..kernels.ledger import difference
 from ..threads import WORTH_A_THREAD, spread
 from .counts import PerColumn, Shortfall, more_than, refuse_where, relabelled, stored
-from .family import Family
+from .family import Family, Reads
 
 _MAGNITUDE = np.int64(2**63 - 1)
 _LARGEST_KEY = int(np.finfo(np.float64).max.view(np.int64))
@@ -92,7 +92,7 @@ def _numbers(keys: Ints) -> Floats:
 
 @dataclass(frozen=True, repr=False)
 class HistogramFamily(Family):
-    _reads = "number"
+    _reads: ClassVar[Reads] = "number"
 
     def _count(self, cells: Cells, rows: Rows, jobs: int) -> PerColumn[Histogram]:
         def column(j: int) -> Histogram:

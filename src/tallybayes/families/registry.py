@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from ..aliases import State
-from . import Bernoulli, Binned, Categorical, Gaussian, Kernel, Multinomial, Text
+from . import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
 from .common_words import CommonWords
 from .covariance import Covariance
 from .crosstabs import Crosstabs
@@ -14,7 +14,7 @@ from .family import Family
 
 FAMILIES: dict[str, type[Family]] = {
     family.__name__.lower(): family
-    for family in (Gaussian, Kernel, Binned, Bernoulli, Categorical, Multinomial, Text)
+    for family in (Gaussian, Kernel, Binned, Bernoulli, Categorical, Multinomial, Text, Date)
 }
 # Tables over several columns, which a method adds and a user cannot name.
 JOINT: dict[str, type[Family]] = {

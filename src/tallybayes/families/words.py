@@ -91,6 +91,15 @@ class Words:
             found += [(-totals[n], ledger.vocabulary[n]) for n in top if totals[n]]
         return tuple(word for _, word in sorted(found)[:most])
 
+    def shrink(self, features: int) -> None:
+        """Keeps the features with the largest counts, whichever view they are in."""
+        totals = [ledger.word_totals() for ledger in self.ledgers]
+        dropped = np.ones(sum(map(len, totals)), dtype=np.uint8)
+        dropped[np.argsort(-np.concatenate(totals), kind="stable")[:features]] = 0
+        parts = np.split(dropped, np.cumsum(list(map(len, totals)))[:-1])
+        for ledger, which in zip(self.ledgers, parts, strict=True):
+            ledger.forget(which)
+
     def relabel(self, places: Ints, classes: int) -> None:
         for ledger in self.ledgers:
             ledger.relabel(places, classes)

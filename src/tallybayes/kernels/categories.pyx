@@ -50,8 +50,10 @@ cdef int code_numbers(Cells cells, Py_ssize_t j, Py_ssize_t start, Py_ssize_t n,
         if is_small and small[<int>x] >= 0:
             out[i] = small[<int>x]
             continue
+        if x < cells.least and fabs(x) < INFINITY:
+            cells.refuse(start + i, j, x)
         if number_t is double or number_t is float:
-            if fabs(x) == INFINITY:
+            if fabs(x) == INFINITY or (x != x and not cells.gaps):
                 cells.refuse(start + i, j, x)
             size = spell(x, number_t is float, text) if x == x else 0
         else:

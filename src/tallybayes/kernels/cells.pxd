@@ -31,6 +31,7 @@ cdef class Cells:
     cdef Column starts, indices, data
     cdef Py_ssize_t stored
     cdef double least
+    cdef bint gaps
     cdef object complain
     cdef list owners
 

@@ -82,6 +82,7 @@ cdef Cells blank(Py_ssize_t rows, Py_ssize_t width, Py_ssize_t column_bytes):
     require(0 <= width < 2**31 and rows >= 0, "a smaller table")
     cells.columns = <Column*>resized(NULL, width * column_bytes)
     cells.rows, cells.width, cells.least, cells.owners = rows, width, -DBL_MAX, []
+    cells.gaps = True
     return cells
 
 
@@ -159,9 +160,10 @@ cdef class Cells:
                 return None
         return self
 
-    def checked(self, double least, complain):
-        """From now on, an infinite value or one below `least` calls complain(row, j, value)."""
-        self.least, self.complain = max(least, -DBL_MAX), complain
+    def checked(self, double least, complain, bint gaps=True):
+        """From now on, a number that is infinite, below `least`, or NaN without `gaps` calls
+        complain(row, j, value)."""
+        self.least, self.complain, self.gaps = max(least, -DBL_MAX), complain, gaps
         return self
 
     def to_numbers(self):
@@ -246,9 +248,9 @@ cdef class Cells:
         else:
             for i in range(d):
                 convert(self.columns[i], start, n, buffer + i, d)
-        if any_outside(out, n * d, self.least):
+        if any_outside(out, n * d, self.least, self.gaps):
             for i in range(n * d):
-                if any_outside(out + i, 1, self.least):
+                if any_outside(out + i, 1, self.least, self.gaps):
                     self.refuse(start + i // d, i % d, out[i])
         return out
 
@@ -256,9 +258,9 @@ cdef class Cells:
         cdef Py_ssize_t i
         require(not self.sparse and 0 <= j < self.width, "a dense column")
         convert(self.columns[j], start, n, out, 1)
-        if any_outside(out, n, self.least):
+        if any_outside(out, n, self.least, self.gaps):
             for i in range(n):
-                if any_outside(out + i, 1, self.least):
+                if any_outside(out + i, 1, self.least, self.gaps):
                     self.refuse(start + i, j, out[i])
         return 0
 
@@ -303,9 +305,9 @@ cdef class Cells:
         for i in range(n):
             outside |= <unsigned>columns[i] >= <unsigned>self.width
         require(not outside, "a valid CSR matrix")
-        if any_outside(values, n, self.least):
+        if any_outside(values, n, self.least, self.gaps):
             for i in range(n):
-                if any_outside(values + i, 1, self.least):
+                if any_outside(values + i, 1, self.least, self.gaps):
                     self.refuse(row, columns[i], values[i])
         for i in range(1, n if once else 0):
             unsorted |= columns[i] <= columns[i - 1]

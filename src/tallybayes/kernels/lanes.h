@@ -191,10 +191,13 @@ CLONED void add_moments(const double *restrict x, double weight, ptrdiff_t d,
     }
 }
 
-/* Whether any value is infinite or below `least`. NaN is neither. */
-CLONED int any_outside(const double *x, ptrdiff_t n, double least) {
+/* Whether any value is infinite, below `least`, or NaN where there may be no gaps. */
+CLONED int any_outside(const double *x, ptrdiff_t n, double least, int gaps) {
     int64_t found = 0;
-    for (ptrdiff_t i = 0; i < n; i++) found |= (x[i] < least) | (x[i] == INFINITY) ? -1 : 0;
+    if (gaps)
+        for (ptrdiff_t i = 0; i < n; i++) found |= (x[i] < least) | (x[i] == INFINITY) ? -1 : 0;
+    else
+        for (ptrdiff_t i = 0; i < n; i++) found |= (x[i] >= least) & (x[i] < INFINITY) ? 0 : -1;
     return found != 0;
 }
 

@@ -20,7 +20,7 @@ cdef extern from "lanes.h" nogil:
                         const float* weights, Py_ssize_t n)
     void count_shapes(double n, double* shapes)
     void blend_shapes(double* n, const double* mix, Py_ssize_t size)
-    bint any_outside(const double* x, Py_ssize_t n, double least)
+    bint any_outside(const double* x, Py_ssize_t n, double least, bint gaps)
 
 
 cdef inline void* resized(void* memory, size_t size) except NULL nogil:

@@ -257,6 +257,14 @@ cdef class Ledger:
         table[np.repeat(np.arange(self.line_count), sizes), labels] = counts
         return table
 
+    def forget(self, const uint8_t[::1] which):
+        """Drops the counts of the words that are marked."""
+        cdef Py_ssize_t word
+        require(which.shape[0] == self.line_count, "a mark for each word")
+        for word in range(self.line_count):
+            if which[word]:
+                self.lines[word].size = 0
+
     def state(self):
         """Arrays that hold everything. Words without counts are left out."""
         cdef Py_ssize_t word, kept = 0, size = 0

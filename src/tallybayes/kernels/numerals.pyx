@@ -5,21 +5,9 @@ from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport strtod
 from libc.string cimport memcmp, strlen
 
-from .strings cimport Span, Strings, is_word, spell_whole, trimmed
+from .strings cimport Strings, is_word, spell_whole, trimmed
 
 import numpy as np
-
-
-cpdef enum Spelling:
-    EMPTY = 0
-    MARK = 1  # NA, ? and the like
-    WHOLE = 2
-    CODE = 3  # a whole number with a leading zero
-    MARKED = 4  # it has a point or comma, and reads only with the decimal mark that was tried
-    EITHER = 5  # such as 1,234, which reads with either mark
-    YES = 6
-    NO = 7
-    OTHER = 8
 
 
 cdef enum:
@@ -32,7 +20,7 @@ for power in range(23):
 
 # Lists of words, each ended by a zero byte.
 cdef const char* MARKS = (b"na\0n/a\0n.a.\0nan\0-nan\0nat\0null\0none\0nil\0?\0-\0--\0.\0#n/a\0#na\0"
-                          b"<na>\0\\n\0\xe2\x80\x93\0\xe2\x80\x94\0")
+                          b"#div/0!\0#value!\0#num!\0#ref!\0<na>\0\\n\0\xe2\x80\x93\0\xe2\x80\x94\0")
 cdef const char* YESES = b"yes\0true\0y\0t\0"
 cdef const char* NOES = b"no\0false\0n\0f\0"
 cdef const char* INFINITIES = b"inf\0+inf\0-inf\0infinity\0+infinity\0-infinity\0"
@@ -48,6 +36,10 @@ cdef bint among(Span cell, const char* words) noexcept nogil:
             return True
         words += strlen(words) + 1
     return False
+
+
+cdef bint is_mark(Span cell) noexcept nogil:
+    return cell.size <= 7 and among(cell, MARKS)
 
 
 cdef Py_ssize_t leading(const char* at, const char* end, const char* words) noexcept nogil:
@@ -134,7 +126,7 @@ cdef Spelling read_digits(const char* at, const char* end, char mark, double* va
     return spelling
 
 
-cdef Spelling read_cell(Span cell, char mark, double* value) noexcept nogil:
+cdef Spelling read_cell(Span cell, bint comma, double* value) noexcept nogil:
     cell = trimmed(cell)
     value[0] = NAN
     if cell.size <= 0:
@@ -156,7 +148,7 @@ cdef Spelling read_cell(Span cell, char mark, double* value) noexcept nogil:
         negative |= skip > 0
         at += skip or (at < end and at[0] == c'+')
         at += leading(at, end, UNITS)
-    cdef Spelling spelling = read_digits(at, end, mark, value)
+    cdef Spelling spelling = read_digits(at, end, c',' if comma else c'.', value)
     if spelling != OTHER:
         value[0] = -value[0] if negative else value[0]
     elif cell.size > 9:
@@ -165,15 +157,20 @@ cdef Spelling read_cell(Span cell, char mark, double* value) noexcept nogil:
         spelling, value[0] = YES, 1
     elif among(cell, NOES):
         spelling, value[0] = NO, 0
-    elif among(cell, MARKS):
+    elif is_mark(cell):
         spelling = MARK
     elif among(cell, INFINITIES):
         spelling, value[0] = WHOLE, -INFINITY if negative else INFINITY
     return spelling
 
 
-def parse(Strings cells not None, bint comma):
+def parse(cells, bint comma):
     """The cells as numbers, how many have each Spelling, and the first row that has each."""
+    return read_all(cells, read_cell, comma)
+
+
+cdef tuple read_all(strings, Reader reader, bint other):
+    cdef Strings cells = <Strings?>strings
     values = np.empty(cells.size)
     cdef double[::1] out = values
     cdef int64_t[9] counts = [0] * 9
@@ -182,7 +179,7 @@ def parse(Strings cells not None, bint comma):
     cdef Spelling spelling
     with nogil:
         for row in range(cells.size - 1, -1, -1):
-            spelling = read_cell(cells.spans[row], c',' if comma else c'.', &out[row])
+            spelling = reader(cells.spans[row], other, &out[row])
             counts[<int>spelling] += 1
             firsts[<int>spelling] = row
     return values, counts, firsts

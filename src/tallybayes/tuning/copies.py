@@ -24,7 +24,7 @@ def column_hashes(table: Table, schema: Schema) -> dict[Name, Array]:
             hashes[group.columns[0]] = hash_rows(cells)
         else:
             for j, name in enumerate(group.columns):
-                hashes[name] = hash_column(cells, j, reads == "text")
+                hashes[name] = hash_column(cells, j * group.family._width, reads == "text")
     return hashes
 
 

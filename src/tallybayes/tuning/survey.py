@@ -40,7 +40,7 @@ def survey(table: Table, schema: Schema, labels: Array, classes: int) -> list[Su
     found = []
     for group in schema.groups:
         reads = group.family._reads
-        if reads in ("text", "counts") or (reads == "flag" and len(group.columns) > NARROW):
+        if reads in ("text", "counts", "date") or (reads == "flag" and len(group.columns) > NARROW):
             continue
         cells = read_block(table, schema, group, learning=True)
         axes = _axes(cells, rows, reads)

@@ -11,10 +11,9 @@ from ..aliases import Name
 from ..blocks import read_block
 from ..data.labels import Labelled
 from ..families.common_words import CommonWords
-from ..families.counts import Counts, PerColumn
+from ..families.counts import Counts
 from ..families.covariance import Covariance
 from ..families.evidence import Classes, Evidence, Knob, LeftOut
-from ..families.words import Words
 from ..schema import Group
 from ..tally import Tally
 from . import interactions
@@ -192,13 +191,9 @@ class _Tuner:
         return groups + ([interactions.crosstabs(tables, self.columns)] if tables else [])
 
     def _common_words(self) -> Iterable[Group]:
-        for group, counts in zip(self.tally.schema.groups, self.tally.counts, strict=False):
-            if group.family._reads == "text":
-                assert isinstance(counts, PerColumn)
-                for name, words in zip(group.columns, counts.columns, strict=True):
-                    assert isinstance(words, Words)
-                    if name not in self.rows.copied:
-                        yield Group(CommonWords(words.commonest(COMMON_WORDS)), (name,), str(name))
+        for name, words in self.tally.texts().items():
+            if name not in self.rows.copied:
+                yield Group(CommonWords(words.commonest(COMMON_WORDS)), (name,), str(name))
 
     def _owner(self, table: Table) -> tuple[Name, ...]:
         return tuple(self.columns[j].name for j in table)

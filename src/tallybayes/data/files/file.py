@@ -20,6 +20,7 @@ class File:
     encoding: str | None = None
     header: bool | None = None
     sheet: str | int | None = None
+    dates: str | None = None
     # A pipe can be read only once, so its copy is kept here for later passes.
     _spool: list[IO[bytes]] = field(default_factory=list, init=False, repr=False, compare=False)
 
@@ -45,6 +46,7 @@ def read(
     encoding: str | None = None,
     header: bool | None = None,
     sheet: str | int | None = None,
+    dates: str | None = None,
 ) -> File:
     """Name a file together with its options, for use wherever a path is accepted.
 
@@ -57,6 +59,7 @@ def read(
         encoding: A Python codec name, such as "utf-8" or "cp1252".
         header: Whether the table starts with a row of column names.
         sheet: The sheet of a workbook, by its name or its number from 1.
+        dates: How to read 01/02/2024: "day-first" or "month-first".
     """
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"a path must be a string or a Path, not {type(path).__name__}")
@@ -71,6 +74,8 @@ def read(
         )
     if decimal not in (None, ".", ","):
         raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    if dates not in (None, "day-first", "month-first"):
+        raise DataError(f"dates must be 'day-first' or 'month-first', not {dates!r}")
     if header is not None and not isinstance(header, bool):
         raise DataError(f"header must be True, False or None, not {header!r}")
     if isinstance(sheet, bool) or not isinstance(sheet, str | int | None):
@@ -82,4 +87,4 @@ def read(
             raise DataError(
                 f"unknown encoding {encoding!r}; use a name such as 'utf-8' or 'cp1252'"
             ) from None
-    return File(os.fsdecode(path), separator, decimal, encoding, header, sheet)
+    return File(os.fsdecode(path), separator, decimal, encoding, header, sheet, dates)
