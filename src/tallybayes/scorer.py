@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,10 @@ class Scorer:
         total = self._sum(priors)
         blocks = [read_block(table, self.schema, group, learning=False) for group in self._groups]
         out = np.empty((table.rows, 1 if output == Output.BEST else total.classes))
-        work = sum(cells.work for cells in blocks) + out.size
+        work = out.size
+        for term, cells in zip(self._terms, blocks, strict=True):
+            term.expect(own := cells.work, partial(spread, jobs=jobs))
+            work += own
         pieces = min(work // WORTH_A_THREAD, 16 * jobs) or 1
         cuts = stretches(table.rows, table.rows // pieces + 1)
         spread(lambda cut: total.score(blocks, *cut, output, out), cuts, jobs)

@@ -13,7 +13,7 @@ from .table import Table
 
 @dataclass
 class Reading:
-    """A column read with one decimal mark or order of dates. `counts` and `firsts` go by Spelling."""
+    """A column read with one decimal mark or date order. `counts` and `firsts` go by Spelling."""
 
     mark: str
     values: Floats

@@ -15,10 +15,9 @@ import numpy as np
 
 from ..aliases import Floats, Name, State
 from ..kernels.cells import Cells, Rows
-from ..kernels.common import CommonScores, count_products, vectors
+from ..kernels.common import CommonScores, WordList, count_products, vectors
 from ..kernels.ledger import difference
 from ..kernels.scoring import Term
-from ..kernels.vocabulary import Vocabulary
 from ..threads import spread, stretches
 from .counts import Sums, refuse_where, stored, total
 from .evidence import Classes, Evidence, Held, Knob, LeftOut
@@ -56,30 +55,30 @@ class CommonWords(Family):
     _reads = "text"
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.words)
+    def _listed(self) -> WordList:
+        return WordList(self.words)
 
     def _count(self, cells: Cells, rows: Rows, jobs: int) -> WordProducts:
         def part(stretch: tuple[int, int]) -> WordProducts:
-            products, sums = count_products(cells, rows, self._vocabulary, *stretch)
+            products, sums = count_products(cells, rows, self._listed, *stretch)
             return WordProducts(sums.T[..., None].copy(), products)
 
         return total(spread(part, stretches(cells.rows, max(2048, cells.rows // 32)), jobs))
 
     def _restore(self, state: State, classes: int, columns: int) -> WordProducts:
-        size = len(self._vocabulary) + 1
+        size = self._listed.size + 1
         products = stored(state[1], (size * (size + 1) // 2,))
         return WordProducts(stored(state[0], (size, classes, 1)), products)
 
     def _evidence(self, counts: WordProducts, names: Sequence[Name], classes: Classes) -> Evidence:
-        return RidgeEvidence(self._vocabulary, counts, names, classes)
+        return RidgeEvidence(self._listed, counts, names, classes)
 
 
 class RidgeEvidence(Evidence):
     def __init__(
-        self, vocabulary: Vocabulary, counts: WordProducts, names: Sequence[Name], classes: Classes
+        self, listed: WordList, counts: WordProducts, names: Sequence[Name], classes: Classes
     ) -> None:
-        self.vocabulary, self.sums = vocabulary, counts.values[..., 0]
+        self.listed, self.sums = listed, counts.values[..., 0]
         self.knobs = [Knob(tuple(names), "common words", rest=0.3)]
         lower = np.tri(len(self.sums), dtype=bool)
         self.matrix = np.empty(lower.shape)
@@ -88,10 +87,10 @@ class RidgeEvidence(Evidence):
 
     def term(self, weights: Floats) -> Term:
         slopes = np.linalg.solve(self.matrix, self.sums)
-        return CommonScores(self.vocabulary, SCALE * weights[0] * slopes)
+        return CommonScores(self.listed, SCALE * weights[0] * slopes)
 
     def left_out(self, cells: Cells, held: Held) -> Iterator[LeftOut]:
-        rows, twins = vectors(cells, self.vocabulary), held.twins[self.knobs[0].owner[0]]
+        rows, twins = vectors(cells, self.listed), held.twins[self.knobs[0].owner[0]]
         solved = rows @ np.linalg.inv(self.matrix)
         leverage = np.einsum("ij,ij->i", solved, rows)[:, None]
         kept = np.maximum(1 - leverage * twins.sum(axis=1, keepdims=True), 1e-9)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,9 +18,8 @@ from .categorical import check_ledger
 from .counts import more_than, refuse_where, relabelled, stored
 
 # A thread counts about this many bytes of one class's text at a time, in a table of its own that
-# stays in the cache. This many such runs are held before they are added to the ledgers.
+# stays in the cache.
 RUN_BYTES = 1 << 20
-WAVE_BYTES = 24 << 20
 
 
 @dataclass
@@ -39,22 +39,24 @@ class Words:
         sizes = cells.sizes(j) + 8
         jobs = jobs if sizes.sum() * len(views) > WORTH_A_THREAD else 1
         runs = rows.runs(sizes, RUN_BYTES)
-        waves = np.cumsum([sizes[picks].sum() for _, picks in runs]) // WAVE_BYTES
+        # Each ledger takes its bags in order, whichever thread finishes first.
+        ready: list[dict[int, tuple[Bag, tuple[float, float, float]]]] = [{} for _ in views]
+        poured, locks = [0] * len(views), [threading.Lock() for _ in views]
 
-        def count(task: tuple[int, int]) -> tuple[Bag, tuple[float, float, float]]:
-            return count_words(cells, j, rows, runs[task[1]][1], views[task[0]], amount)
+        def pour(view: int) -> None:
+            while poured[view] in ready[view]:
+                (bag, own), label = ready[view].pop(poured[view]), runs[poured[view]][0]
+                ledgers[view].pour(bag, label)
+                sums[view, :, label] += own
+                poured[view] += 1
 
-        def pour(task: tuple[int, list[tuple[int, Bag]]]) -> None:
-            for label, bag in task[1]:
-                ledgers[task[0]].pour(bag, label)
+        def count(task: int) -> None:
+            run, view = divmod(task, len(views))
+            ready[view][run] = count_words(cells, j, rows, runs[run][1], views[view], amount)
+            with locks[view]:
+                pour(view)
 
-        for wave in np.unique(waves):
-            tasks = [(v, int(r)) for v in range(len(views)) for r in np.flatnonzero(waves == wave)]
-            bags: list[list[tuple[int, Bag]]] = [[] for _ in views]
-            for (view, run), (bag, own) in zip(tasks, spread(count, tasks, jobs), strict=True):
-                bags[view].append((runs[run][0], bag))
-                sums[view, :, runs[run][0]] += own
-            spread(pour, list(enumerate(bags))[::-1], jobs)
+        spread(count, range(len(runs) * len(views)), jobs)
         return cls(ledgers, sums, amount == Amount.ONCE)
 
     @classmethod

@@ -6,7 +6,8 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .cells cimport Cells
-from .lanes cimport LANES, add_scaled, blend_shapes, count_shapes, require, resized
+from .lanes cimport (LANES, add_scaled, add_shape_terms, blend_shapes, count_shapes, require,
+                     resized)
 from .ledger cimport AHEAD, Ledger, Line
 from .scoring cimport Term
 from .strings cimport Span
@@ -17,6 +18,7 @@ import numpy as np
 cdef enum:
     SHAPES = 3
     TRAITS = 4
+    MOST_VIEWS = 8
     TERMS = SHAPES * TRAITS
 
 
@@ -68,10 +70,9 @@ cdef inline void add_terms(const uint16_t* labels, const double* counts, Py_ssiz
                            double amount, double x, double* n, float* out) noexcept nogil:
     """Adds x times each term to out[class][term], once amount * left[class] is not counted."""
     cdef double[TRAITS] traits
-    cdef double[SHAPES] shapes
     cdef float[TRAITS] scaled
     cdef Py_ssize_t i
-    cdef int s, t
+    cdef int t
     cdef double count
     for i in range(size):
         count = counts[i] - amount * left[labels[i]]
@@ -80,23 +81,35 @@ cdef inline void add_terms(const uint16_t* labels, const double* counts, Py_ssiz
         return
     for t in range(TRAITS):
         scaled[t] = x * traits[t]
-    for i in range(size):
-        count_shapes(n[i], shapes)
-        for s in range(SHAPES):
-            for t in range(TRAITS):
-                out[labels[i] * TERMS + s * TRAITS + t] += <float>shapes[s] * scaled[t]
+    for i in range(LANES):
+        n[size + i] = 0
+    add_shape_terms(out, labels, n, scaled, size)
+
+
+cdef inline void score_line(Ledger ledger, Line line, const double* scale, const double* weights,
+                            double* n) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(line.size):
+        n[i] = ledger.counts[line.start + i] * scale[ledger.labels[line.start + i]]
+    for i in range(LANES):
+        n[line.size + i] = 0
+    if not blend(n, line.size, ledger.classes, weights):
+        memset(n, 0, 8 * line.size)
 
 
 cdef class Blend(Term):
     """For a text in column j, the sum of its features' scores in one view after another.
 
     A count is first multiplied by scales[view, class]; weights are [views, shapes * traits].
-    Scores are worked out from the counts as they are needed, so learning costs no compilation.
+    Scores are worked out from the counts as they are needed, so that an answer right after learning
+    is quick. Once that has cost about as much as working them all out, they are kept.
     """
 
-    cdef Py_ssize_t j, views
+    cdef Py_ssize_t j, views, work
     cdef tuple ledgers
-    cdef void** borrowed
+    cdef list kept
+    cdef void* borrowed[MOST_VIEWS]
+    cdef const double* scores[MOST_VIEWS]
     cdef const double[:, ::1] scales, weights
 
     def __cinit__(self, Py_ssize_t columns, Py_ssize_t j, ledgers, scales, weights):
@@ -106,14 +119,30 @@ cdef class Blend(Term):
         self.shape(columns, self.scales.shape[1])
         require(len(self.ledgers) == len(scales) == len(weights) and self.weights.shape[1] == TERMS,
                 "scales and weights for each view")
-        self.borrowed = <void**>resized(NULL, len(self.ledgers) * sizeof(void*))
         for ledger in self.ledgers:
-            require(ledger is not None, "a ledger")
+            require(ledger is not None and self.views < MOST_VIEWS, "a few ledgers")
             self.borrowed[self.views] = <void*>ledger
             self.views += 1
 
-    def __dealloc__(self):
-        free(self.borrowed)
+    cpdef expect(self, Py_ssize_t work, spread):
+        self.work += work
+        if self.kept is None and 4 * self.work > sum([(<Ledger>own).used for own in self.ledgers]):
+            self.kept = [np.empty((<Ledger>own).used + 1) for own in self.ledgers]
+            spread(self.keep, range(self.views))
+
+    def keep(self, Py_ssize_t view):
+        cdef Ledger ledger = self.ledgers[view]
+        cdef double[::1] out = self.kept[view], n = np.empty(self.classes + LANES)
+        cdef Py_ssize_t word, i
+        cdef Line line
+        require(ledger.classes == self.classes and ledger.used < len(out), "an unchanged ledger")
+        with nogil:
+            for word in range(ledger.line_count):
+                line = ledger.lines[word]
+                score_line(ledger, line, &self.scales[view, 0], &self.weights[view, 0], &n[0])
+                for i in range(line.size):
+                    out[line.start + i] = n[i]
+        self.scores[view] = &out[0]
 
     cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
         cdef const Span* spans = cells.strings(self.j)
@@ -144,29 +173,34 @@ cdef class Blend(Term):
         cdef int32_t[AHEAD] numbers
         cdef Py_ssize_t i, k, size, done = 0
         cdef const uint16_t* labels
-        cdef const double* counts
+        cdef const double* kept = self.scores[view]
+        cdef const double* own
         cdef Line line
         require(ledger.classes == self.classes, "a ledger that has not changed")
         cdef double x = unit_share(document.count)
         while done < document.count:
             size = min(AHEAD, document.count - done)
-            ledger.look_up(document.features + done, size, False, numbers)
+            ledger.look_up(document.features + done, size, False, kept if kept else ledger.counts,
+                           numbers)
             done += size
             for k in range(size):
                 if numbers[k] < 0:
                     continue
                 line = ledger.lines[numbers[k]]
-                labels, counts = ledger.labels + line.start, ledger.counts + line.start
+                labels = ledger.labels + line.start
                 if left != NULL:
-                    add_terms(labels, counts, line.size, self.classes, scale, left, x, x, n, terms)
+                    add_terms(labels, ledger.counts + line.start, line.size, self.classes, scale,
+                              left, x, x, n, terms)
                     continue
-                for i in range(line.size):
-                    n[i] = counts[i] * scale[labels[i]]
-                for i in range(LANES):
-                    n[line.size + i] = 0
-                if blend(n, line.size, self.classes, &self.weights[view, 0]):
+                if kept == NULL:
+                    score_line(ledger, line, scale, &self.weights[view, 0], n)
+                own = kept + line.start if kept else n
+                if line.size == self.classes:
                     for i in range(line.size):
-                        scores[labels[i]] += n[i]
+                        scores[i] += own[i]
+                else:
+                    for i in range(line.size):
+                        scores[labels[i]] += own[i]
         return 0
 
     def left_out(self, Cells cells not None, const double[:, ::1] left not None,
@@ -177,7 +211,7 @@ cdef class Blend(Term):
         What is left of a class is scaled up to its total again; `totals` are [views, classes].
         """
         cdef const Span* spans = cells.strings(self.j)
-        cdef double[::1] n = np.empty(self.classes), scale = np.empty(self.classes)
+        cdef double[::1] n = np.empty(self.classes + LANES), scale = np.empty(self.classes)
         cdef Document document
         cdef Py_ssize_t row, view, c
         cdef double rest
@@ -237,7 +271,7 @@ def left_out_of_table(const double[:, ::1] counts not None, const double[:, ::1]
     terms = np.zeros((left.shape[0], classes, TERMS), dtype=np.float32)
     cdef float[:, :, ::1] out = terms
     cdef const uint16_t[::1] labels = np.arange(classes, dtype=np.uint16)
-    cdef double[::1] n = np.empty(classes)
+    cdef double[::1] n = np.empty(classes + LANES)
     with nogil:
         for k in range(rows.shape[0]):
             require(0 <= rows[k] < left.shape[0] and 0 <= columns[k] < counts.shape[0], "a cell")

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 from .cells cimport Cells
 from .vocabulary cimport Dictionary
@@ -13,6 +13,7 @@ cdef enum:
     SMALL = 256
 
 
+# `narrow` is the tile as Cells.narrowed gives it, or NULL.
 cdef int code_categories(Cells cells, Py_ssize_t j, Py_ssize_t start, Py_ssize_t n,
-                         Dictionary* words, bint adding, int32_t* small,
+                         const uint8_t* narrow, Dictionary* words, bint adding, int32_t* small,
                          int32_t* out) except -1 nogil

@@ -2,10 +2,10 @@
 
 from cpython.object cimport PyObject
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint64_t
 from libc.stdlib cimport free
 
-from .cells cimport (BOOL, FLOAT32, FLOAT64, INT8, INT32, INT64, STRING, UINT8, Column, Rows,
+from .cells cimport (BOOL, FLOAT32, FLOAT64, INT8, INT32, INT64, TILE_CELLS, UINT8, Column, Rows,
                      tile_rows)
 from .lanes cimport require, resized
 from .ledger cimport Ledger
@@ -65,12 +65,21 @@ cdef int code_numbers(Cells cells, Py_ssize_t j, Py_ssize_t start, Py_ssize_t n,
 
 
 cdef int code_categories(Cells cells, Py_ssize_t j, Py_ssize_t start, Py_ssize_t n,
-                         Dictionary* words, bint adding, int32_t* small,
+                         const uint8_t* narrow, Dictionary* words, bint adding, int32_t* small,
                          int32_t* out) except -1 nogil:
     require(not cells.sparse and 0 <= j < cells.width, "a dense column")
     cdef Column column = cells.columns[j]
     cdef const void* data = column.data
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, width = cells.width
+    cdef int32_t code, known = 0
+    if narrow != NULL:
+        narrow += j
+        for i in range(n):
+            code = small[narrow[i * width]]
+            out[i] = code
+            known |= code
+        if known >= 0:
+            return 0
     if column.kind == FLOAT64:
         code_numbers(cells, j, start, n, <const double*>data, words, adding, small, out)
     elif column.kind == FLOAT32:
@@ -106,7 +115,8 @@ def distinct(Cells cells not None, Py_ssize_t most):
     with nogil:
         while start < cells.rows and known <= most:
             n = min(1024, cells.rows - start)
-            code_categories(cells, 0, start, n, &vocabulary.words, True, &small[0], &out[start])
+            code_categories(cells, 0, start, n, NULL, &vocabulary.words, True, &small[0],
+                            &out[start])
             for i in range(start, start + n):
                 out[i] -= FIRST
                 if out[i] == known:
@@ -126,6 +136,9 @@ def count_categories(Cells cells, Rows rows not None, Py_ssize_t start, Py_ssize
     cdef double[:, :, ::1] dense = np.zeros((d, quick, classes))
     cdef int32_t[:, ::1] small = np.full((d, SMALL), -1, dtype=np.int32)
     cdef int32_t[256] codes
+    cdef uint8_t[TILE_CELLS] tile_bytes
+    cdef const uint8_t* narrow
+    cdef bint plain
     cdef const int32_t* y
     cdef double* table
     cdef list ledgers = [Ledger(classes) for _ in range(d)]
@@ -136,13 +149,21 @@ def count_categories(Cells cells, Rows rows not None, Py_ssize_t start, Py_ssize
         with nogil:
             while start < stop:
                 n = min(tile, stop - start)
-                cells.warm(start, n)
-                y = rows.y + start
+                narrow = cells.narrowed(start, n, tile_bytes)
+                if narrow == NULL:
+                    cells.warm(start, n)
+                y, plain = rows.y + start, rows.w == NULL
+                for i in range(n):
+                    plain &= y[i] >= 0
                 for j in range(d):
-                    code_categories(cells, j, start, n, &(<Ledger>held[j]).vocabulary.words, True,
-                                    &small[j, 0], codes)
+                    code_categories(cells, j, start, n, narrow, &(<Ledger>held[j]).vocabulary.words,
+                                    True, &small[j, 0], codes)
                     (<Ledger>held[j]).open_lines()
                     table = &dense[j, 0, 0]
+                    if plain and FIRST + (<Ledger>held[j]).line_count <= quick:
+                        for i in range(n):
+                            table[codes[i] * classes + y[i]] += 1
+                        continue
                     for i in range(n):
                         if y[i] < 0:
                             continue

@@ -1,6 +1,10 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from .strings cimport Span
+
+
+cdef enum:
+    TILE_CELLS = 8192
 
 
 cdef enum Kind:
@@ -37,8 +41,12 @@ cdef class Cells:
 
     cdef const double* numbers(self, Py_ssize_t start, Py_ssize_t n,
                                double* buffer) except NULL nogil
+    cdef const double* unchecked(self, Py_ssize_t start, Py_ssize_t n,
+                                 double* buffer) except NULL nogil
+    cdef const uint8_t* narrowed(self, Py_ssize_t start, Py_ssize_t n, uint8_t* out) noexcept nogil
     cdef int column(self, Py_ssize_t j, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil
     cdef int entries(self, Py_ssize_t row, bint once, Entries* out) except -1 nogil
+    cdef void fetch_row(self, Py_ssize_t row) noexcept nogil
     cdef void warm(self, Py_ssize_t start, Py_ssize_t n) noexcept nogil
     cdef const Span* strings(self, Py_ssize_t j) except NULL nogil
     cdef int refuse(self, Py_ssize_t row, Py_ssize_t j, double value) except -1 nogil
@@ -57,4 +65,4 @@ cdef void release(Entries* entries) noexcept nogil
 
 cdef inline Py_ssize_t tile_rows(Py_ssize_t width) noexcept nogil:
     """How many rows of this width to work on at once, so that they stay in the cache."""
-    return max(1, min(256, 8192 // max(width, 1)))
+    return max(1, min(256, TILE_CELLS // max(width, 1)))

@@ -3,11 +3,12 @@
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, NAN, fabs
-from libc.stdint cimport int8_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .lanes cimport any_outside, prefetch, require, resized
+from .lanes cimport (any_outside, narrow_doubles, narrow_ints, narrow_longs, prefetch, require,
+                     resized)
 from .strings cimport Strings, span_of
 
 import numpy as np
@@ -230,8 +231,8 @@ cdef class Cells:
         require(not self.sparse and 0 <= j < self.width and self.columns[j].kind == STRING, "text")
         return <const Span*>self.columns[j].data
 
-    cdef const double* numbers(self, Py_ssize_t start, Py_ssize_t n,
-                               double* buffer) except NULL nogil:
+    cdef const double* unchecked(self, Py_ssize_t start, Py_ssize_t n,
+                                 double* buffer) except NULL nogil:
         """Rows as doubles, one after another: in place if they lie so, or else in the buffer."""
         cdef Py_ssize_t i, d = self.width
         cdef const double* out = buffer
@@ -248,6 +249,12 @@ cdef class Cells:
         else:
             for i in range(d):
                 convert(self.columns[i], start, n, buffer + i, d)
+        return out
+
+    cdef const double* numbers(self, Py_ssize_t start, Py_ssize_t n,
+                               double* buffer) except NULL nogil:
+        cdef Py_ssize_t i, d = self.width
+        cdef const double* out = self.unchecked(start, n, buffer)
         if any_outside(out, n * d, self.least, self.gaps):
             for i in range(n * d):
                 if any_outside(out + i, 1, self.least, self.gaps):
@@ -263,6 +270,31 @@ cdef class Cells:
                 if any_outside(out + i, 1, self.least, self.gaps):
                     self.refuse(start + i, j, out[i])
         return 0
+
+    cdef const uint8_t* narrowed(self, Py_ssize_t start, Py_ssize_t n, uint8_t* out) noexcept nogil:
+        """A tile of an array's rows as bytes, or NULL unless all are whole numbers up to 255."""
+        if not self.packed or self.width > TILE_CELLS:
+            return NULL
+        cdef Column first = self.columns[0]
+        cdef const void* data = first.data + start * first.stride
+        if first.stride != self.width * SIZES[<int>first.kind]:
+            return NULL
+        n *= self.width
+        if first.kind == FLOAT64:
+            return out if narrow_doubles(<const double*>data, n, out) else NULL
+        if first.kind == INT64:
+            return out if narrow_longs(<const int64_t*>data, n, out) else NULL
+        if first.kind == INT32:
+            return out if narrow_ints(<const int32_t*>data, n, out) else NULL
+        return NULL
+
+    cdef void fetch_row(self, Py_ssize_t row) noexcept nogil:
+        """Starts to fetch a row of a sparse matrix."""
+        cdef Py_ssize_t i, first = whole(self.starts, row)
+        cdef Py_ssize_t n = min(whole(self.starts, row + 1) - first, 256)
+        for i in range(0, n if 0 <= first <= self.stored else 0, 8):
+            prefetch(self.data.data + (first + i) * self.data.stride)
+            prefetch(self.indices.data + (first + i) * self.indices.stride)
 
     cdef void warm(self, Py_ssize_t start, Py_ssize_t n) noexcept nogil:
         """Fetches rows in memory order, ahead of a loop that goes down their columns."""

@@ -1,12 +1,17 @@
+from collections.abc import Iterable
+
 from ..aliases import Floats
 from .cells import Cells, Rows
 from .scoring import Term
-from .vocabulary import Vocabulary
+
+class WordList:
+    size: int
+    def __init__(self, words: Iterable[str]) -> None: ...
 
 def count_products(
-    cells: Cells, rows: Rows, vocabulary: Vocabulary, start: int, stop: int
+    cells: Cells, rows: Rows, listed: WordList, start: int, stop: int
 ) -> tuple[Floats, Floats]: ...
-def vectors(cells: Cells, vocabulary: Vocabulary) -> Floats: ...
+def vectors(cells: Cells, listed: WordList) -> Floats: ...
 
 class CommonScores(Term):
-    def __init__(self, vocabulary: Vocabulary, slopes: Floats) -> None: ...
+    def __init__(self, listed: WordList, slopes: Floats) -> None: ...

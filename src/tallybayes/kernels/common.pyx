@@ -1,15 +1,15 @@
 """Which of a short list of tokens and pairs a document holds: their cross-products, and scores."""
 
 from libc.math cimport round, sqrt
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.string cimport memset
 
 from .cells cimport Cells, Rows
 from .lanes cimport add_scaled_rows, require
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport PAIRS, TOKENS, Document, close, list_features, read
-from .vocabulary cimport Dictionary, Vocabulary, find
+from .tokens cimport TOKENS, Document, close, list_features, read
+from .vocabulary cimport Dictionary, Vocabulary, find, make_room
 
 import numpy as np
 
@@ -24,18 +24,42 @@ cdef struct Vector:
     double values[MOST + 2]
 
 
-cdef int vector_of(Document* document, Span text, const Dictionary* words,
-                   Vector* out) except -1 nogil:
+cdef class WordList:
+    """Tokens, and pairs of them. A pair is found only if its tokens are listed too."""
+
+    cdef readonly Py_ssize_t size
+    cdef Vocabulary vocabulary
+    # By the numbers of two tokens, plus one: that of their pair, plus one. The last is the empty
+    # token at each end of a text.
+    cdef const uint16_t[:, ::1] pairs
+
+    def __cinit__(self, words):
+        self.vocabulary = Vocabulary(words)
+        self.size = len(self.vocabulary)
+        require(self.size <= MOST, "a shorter list of words")
+        # In a roomy table, most searches end at the first slot.
+        make_room(&self.vocabulary.words, 4 * self.size)
+        pairs = np.zeros((self.size + 2, self.size + 2), dtype=np.uint16)
+        for number in range(self.size):
+            parts = self.vocabulary[number].split(" ")
+            places = [1 + (self.vocabulary.find(part) if part else self.size) for part in parts]
+            if len(places) == 2 and all(places):
+                pairs[places[0], places[1]] = number + 1
+        self.pairs = pairs
+
+
+cdef int vector_of(Document* document, Span text, WordList listed, Vector* out) except -1 nogil:
     cdef uint8_t[MOST + 1] seen
-    cdef Py_ssize_t k, size = 0
-    cdef int view
-    require(words.size <= MOST, "a shorter list of words")
+    cdef const Dictionary* words = &listed.vocabulary.words
+    cdef Py_ssize_t k, size = 0, place, before = words.size + 1
     memset(seen, 0, words.size + 1)
     read(document, text)
-    for view in range(<int>TOKENS, <int>PAIRS + 1):
-        list_features(document, view)
-        for k in range(document.count):
-            seen[1 + find(words, &document.features[k])] = 1
+    list_features(document, TOKENS)
+    for k in range(document.count):
+        place = 1 + find(words, &document.features[k])
+        seen[place] = seen[listed.pairs[before, place]] = 1
+        before = place
+    seen[listed.pairs[before, words.size + 1]] = 1
     # In fixed point, so that the sums of its squares add and subtract exactly.
     cdef double x = max(round(4096 / sqrt(document.tokens + 1)), 1) / 4096
     for k in range(words.size):
@@ -45,12 +69,12 @@ cdef int vector_of(Document* document, Span text, const Dictionary* words,
     return 0
 
 
-def count_products(Cells cells, Rows rows not None, Vocabulary vocabulary not None,
+def count_products(Cells cells, Rows rows not None, WordList listed not None,
                    Py_ssize_t start, Py_ssize_t stop):
     """The lower triangle of the sum of v v^T, and the sum of v for each class."""
     rows.fits(cells, start, stop)
     cdef const Span* spans = cells.strings(0)
-    cdef Py_ssize_t row, a, b, size = vocabulary.words.size + 1
+    cdef Py_ssize_t row, a, b, size = listed.size + 1
     products, sums = np.zeros(size * (size + 1) // 2), np.zeros((rows.classes, size))
     cdef double[::1] triangle = products
     cdef double[:, ::1] by_class = sums
@@ -64,7 +88,7 @@ def count_products(Cells cells, Rows rows not None, Vocabulary vocabulary not No
             for row in range(start, stop):
                 if rows.y[row] < 0:
                     continue
-                vector_of(&document, spans[row], &vocabulary.words, &v)
+                vector_of(&document, spans[row], listed, &v)
                 for a in range(v.size):
                     amount = v.values[a] * (rows.w[row] if rows.w else 1)
                     by_class[rows.y[row], v.places[a]] += amount
@@ -76,10 +100,10 @@ def count_products(Cells cells, Rows rows not None, Vocabulary vocabulary not No
     return products, sums
 
 
-def vectors(Cells cells not None, Vocabulary vocabulary not None):
+def vectors(Cells cells not None, WordList listed not None):
     """[rows, words + 1]"""
     cdef const Span* spans = cells.strings(0)
-    dense = np.zeros((cells.rows, vocabulary.words.size + 1))
+    dense = np.zeros((cells.rows, listed.size + 1))
     cdef double[:, ::1] out = dense
     cdef Py_ssize_t row, k
     cdef Document document
@@ -88,7 +112,7 @@ def vectors(Cells cells not None, Vocabulary vocabulary not None):
     try:
         with nogil:
             for row in range(cells.rows):
-                vector_of(&document, spans[row], &vocabulary.words, &v)
+                vector_of(&document, spans[row], listed, &v)
                 for k in range(v.size):
                     out[row, v.places[k]] = v.values[k]
     finally:
@@ -99,13 +123,13 @@ def vectors(Cells cells not None, Vocabulary vocabulary not None):
 cdef class CommonScores(Term):
     """The document's vector times [words + 1, classes] slopes."""
 
-    cdef Vocabulary vocabulary
+    cdef WordList listed
     cdef const double[::1] slopes
 
-    def __cinit__(self, Vocabulary vocabulary not None, slopes):
-        require(np.ndim(slopes) == 2 and len(slopes) == len(vocabulary) + 1, "slopes for each word")
+    def __cinit__(self, WordList listed not None, slopes):
+        require(np.ndim(slopes) == 2 and len(slopes) == listed.size + 1, "slopes for each word")
         self.shape(1, slopes.shape[1])
-        self.vocabulary, self.slopes = vocabulary, self.padded(slopes)
+        self.listed, self.slopes = listed, self.padded(slopes)
 
     cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
         cdef const Span* spans = cells.strings(0)
@@ -115,7 +139,7 @@ cdef class CommonScores(Term):
         memset(&document, 0, sizeof(document))
         try:
             for i in range(n):
-                vector_of(&document, spans[start + i], &self.vocabulary.words, &v)
+                vector_of(&document, spans[start + i], self.listed, &v)
                 add_scaled_rows(out + i * self.width, &self.slopes[0], self.width, v.places,
                                 v.values, v.size)
         finally:

@@ -30,7 +30,7 @@ def categories_in(Cells cells not None, Py_ssize_t j):
     cdef Py_ssize_t start
     with nogil:
         for start in range(0, cells.rows, 256):
-            code_categories(cells, j, start, min(256, cells.rows - start), &found.words, True,
+            code_categories(cells, j, start, min(256, cells.rows - start), NULL, &found.words, True,
                             &small[0], codes)
     return found
 

@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #if !defined(__GNUC__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "tallybayes needs GCC or Clang, and a little-endian processor"
@@ -15,10 +18,20 @@
 
 #if defined(__x86_64__) && defined(__GLIBC__)
 #define CLONED static __attribute__((target_clones("avx2", "default"), unused))
+#define CLONED_WIDE static __attribute__((target_clones("avx512f", "avx2", "default"), unused))
 #else
 #define CLONED static __attribute__((unused))
+#define CLONED_WIDE CLONED
 #endif
 #define INLINED static inline __attribute__((always_inline))
+
+/* Large tables are read at random, so small pages would cost a miss of their own each time. */
+INLINED void ask_for_large_pages(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t offset = (uintptr_t)memory % 4096;
+    if (size >= 4 << 20) madvise((char *)memory - offset, size + offset, MADV_HUGEPAGE);
+#endif
+}
 
 /* Rows of class scores are padded to a multiple of LANES. */
 #define LANES 4
@@ -152,6 +165,24 @@ INLINED void count_shapes(double n, double *shapes) {
     shapes[0] = both * (n + 3), shapes[1] = both * (n + 0.2), shapes[2] = sqrt(n);
 }
 
+/* out[labels[i]][shape][trait] += shape of n[i] * traits[trait]. `n` has room as below. */
+CLONED void add_shape_terms(float *out, const uint16_t *labels, const double *restrict n,
+                            const float *traits, ptrdiff_t size) {
+    typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+    four by = *(const four *)traits;
+    for (ptrdiff_t at = 0; at < size; at += LANES) {
+        float all[3][LANES];
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++) {
+            double shapes[3];
+            count_shapes(n[at + i], shapes);
+            all[0][i] = shapes[0], all[1][i] = shapes[1], all[2][i] = shapes[2];
+        }
+        for (int i = 0; i < LANES && at + i < size; i++)
+            for (int s = 0; s < 3; s++) ((four *)out)[3 * labels[at + i] + s] += by * all[s][i];
+    }
+}
+
 /* Each of the counts becomes the blend of its shapes. `n` has room to a multiple of LANES. */
 CLONED void blend_shapes(double *restrict n, const double *restrict mix, ptrdiff_t size) {
     for (ptrdiff_t at = 0; at < size; at += LANES)
@@ -163,25 +194,51 @@ CLONED void blend_shapes(double *restrict n, const double *restrict mix, ptrdiff
         }
 }
 
-/* A 12-bit hash of a number, as a double. Zero hashes to zero. */
-INLINED double fingerprint(double x) {
+/* A 12-bit hash of a number. Zero hashes to zero. */
+INLINED uint64_t fingerprint(double x) {
     uint64_t bits;
     x += 0.0;
     memcpy(&bits, &x, 8);
-    bits = ((uint64_t)(uint32_t)(bits ^ bits >> 32) * 0x9E3779B1u >> 20 & 0xFFF) | 0x433ull << 52;
-    memcpy(&x, &bits, 8);
+    return (uint64_t)(uint32_t)(bits ^ bits >> 32) * 0x9E3779B1u >> 20 & 0xFFF;
+}
+
+/* A whole number below 2^52 as a double, in a way that every vector unit has. */
+INLINED double from_whole(uint64_t whole) {
+    double x;
+    whole |= 0x433ull << 52;
+    memcpy(&x, &whole, 8);
     return x - 0x1p52;
 }
 
+/* add_moments for up to 16,384 rows of weight 1 without gaps. `sums` is [class][origin, sum, squares,
+   prints][d], and a word of `prints` has their sum in its low 26 bits and their squares above. */
+CLONED_WIDE void add_whole_moments(const double *rows, const int32_t *labels, ptrdiff_t n,
+                                   ptrdiff_t d, double *sums) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const double *restrict x = rows + i * d, *restrict origin = sums + labels[i] * 4 * d;
+        double *restrict sum = sums + (labels[i] * 4 + 1) * d, *restrict squares = sum + d;
+        uint64_t *restrict prints = (uint64_t *)(squares + d);
+        for (ptrdiff_t j = 0; j < d; j += 8) __builtin_prefetch(x + j + 512);
+#pragma GCC ivdep
+        for (ptrdiff_t j = 0; j < d; j++) {
+            double step = x[j] - origin[j];
+            uint64_t print = fingerprint(x[j]);
+            sum[j] += step;
+            squares[j] += step * step;
+            prints[j] += print + ((uint64_t)(uint32_t)print * (uint32_t)print << 26);
+        }
+    }
+}
+
 /* Adds a row to its class's running sums. The origin is the first value seen in each column. */
-CLONED void add_moments(const double *restrict x, double weight, ptrdiff_t d,
+CLONED_WIDE void add_moments(const double *restrict x, double weight, ptrdiff_t d,
                         double *restrict origin, double *restrict count, double *restrict sum,
                         double *restrict squares, double *restrict prints,
                         double *restrict print_squares) {
     for (ptrdiff_t j = 0; j < d; j++) {
         double from = origin[j] == origin[j] ? origin[j] : x[j];
         double w = x[j] == x[j] ? weight : 0.0, step = x[j] == x[j] ? x[j] - from : 0.0;
-        double print = fingerprint(x[j]);
+        double print = from_whole(fingerprint(x[j]));
         origin[j] = from;
         count[j] += w;
         sum[j] += w * step;
@@ -190,6 +247,41 @@ CLONED void add_moments(const double *restrict x, double weight, ptrdiff_t d,
         print_squares[j] += w * print * print;
     }
 }
+
+/* x[i] becomes exp(x[i]), for x <= 0. Below 1e-307 that is 0. */
+CLONED_WIDE void exponentiate(double *restrict x, ptrdiff_t n) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        /* x = k log 2 + r. Adding 1.5 * 2^52 rounds k into the low bits. */
+        double held = x[i] > -707 ? x[i] : -707, shifted = held * 1.4426950408889634 + 0x1.8p52;
+        double k = shifted - 0x1.8p52, power;
+        double r = held - k * 0x1.62e42fee00000p-1 - k * 0x1.a39ef35793c76p-33, r2 = r * r;
+        double even = 1.0 / 479001600, odd = 1.0 / 6227020800;
+        even = even * r2 + 1.0 / 3628800, odd = odd * r2 + 1.0 / 39916800;
+        even = even * r2 + 1.0 / 40320, odd = odd * r2 + 1.0 / 362880;
+        even = even * r2 + 1.0 / 720, odd = odd * r2 + 1.0 / 5040;
+        even = even * r2 + 1.0 / 24, odd = odd * r2 + 1.0 / 120;
+        even = even * r2 + 1.0 / 2, odd = odd * r2 + 1.0 / 6;
+        uint64_t bits;
+        memcpy(&bits, &shifted, 8);
+        bits = (bits + 1023) << 52;
+        memcpy(&power, &bits, 8);
+        x[i] = x[i] > -707 ? (1 + (r + r2 * (even + r * odd))) * power : 0;
+    }
+}
+
+/* Copies whole numbers from 0 to 255 into bytes. Returns 0 if there is any other. */
+#define NARROWER(name, type, whole)                                                     \
+    CLONED_WIDE int name(const type *restrict x, ptrdiff_t n, uint8_t *restrict out) {  \
+        int32_t wrong = 0;                                                              \
+        for (ptrdiff_t i = 0; i < n; i++) {                                             \
+            out[i] = (whole);                                                           \
+            wrong |= (type)out[i] != x[i];                                              \
+        }                                                                               \
+        return !wrong;                                                                  \
+    }
+NARROWER(narrow_doubles, double, (int32_t)(x[i] > 0 ? (x[i] < 255 ? x[i] : 255) : 0))
+NARROWER(narrow_longs, int64_t, x[i])
+NARROWER(narrow_ints, int32_t, x[i])
 
 /* Whether any value is infinite, below `least`, or NaN where there may be no gaps. */
 CLONED int any_outside(const double *x, ptrdiff_t n, double least, int gaps) {

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport realloc
 
 
@@ -20,6 +20,15 @@ cdef extern from "lanes.h" nogil:
                         const float* weights, Py_ssize_t n)
     void count_shapes(double n, double* shapes)
     void blend_shapes(double* n, const double* mix, Py_ssize_t size)
+    void add_shape_terms(float* out, const uint16_t* labels, const double* n, const float* traits,
+                         Py_ssize_t size)
+    void add_whole_moments(const double* rows, const int32_t* labels, Py_ssize_t n, Py_ssize_t d,
+                           double* sums)
+    void exponentiate(double* x, Py_ssize_t n)
+    bint narrow_doubles(const double* x, Py_ssize_t n, uint8_t* out)
+    bint narrow_longs(const int64_t* x, Py_ssize_t n, uint8_t* out)
+    bint narrow_ints(const int32_t* x, Py_ssize_t n, uint8_t* out)
+    void ask_for_large_pages(void* memory, size_t size)
     bint any_outside(const double* x, Py_ssize_t n, double least, bint gaps)
 
 
@@ -29,6 +38,7 @@ cdef inline void* resized(void* memory, size_t size) except NULL nogil:
     if memory == NULL:
         with gil:
             raise MemoryError
+    ask_for_large_pages(memory, size)
     return memory
 
 

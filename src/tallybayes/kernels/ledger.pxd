@@ -24,7 +24,7 @@ cdef class Ledger:
 
     cdef int open_lines(self) except -1 nogil
     cdef int bump(self, Py_ssize_t word, int label, double amount) except -1 nogil
-    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding,
+    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding, const double* values,
                      int32_t* out) except -1 nogil
     cdef int number_all(self, const Dictionary* other, Py_ssize_t start, Py_ssize_t n, bint adding,
                         int32_t* out) except -1 nogil

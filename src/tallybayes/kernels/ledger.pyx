@@ -116,11 +116,12 @@ cdef class Ledger:
         cdef Py_ssize_t i
         for i in range(n):
             probe_at(other, start + i, &probes[i])
-        return self.look_up(probes, n, adding, out)
+        return self.look_up(probes, n, adding, self.counts, out)
 
-    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding,
+    cdef int look_up(self, const Probe* probes, Py_ssize_t n, bint adding, const double* values,
                      int32_t* out) except -1 nogil:
-        """The numbers of some words, -1 for one not known. Their counts are prefetched."""
+        """The numbers of some words, -1 for one not known. Their lines are prefetched, and so are
+        their `values`, which are laid out as the counts are."""
         cdef Dictionary* words = &self.vocabulary.words
         cdef Py_ssize_t i
         for i in range(n):
@@ -136,7 +137,8 @@ cdef class Ledger:
         for i in range(n):
             if out[i] >= 0:
                 prefetch(self.labels + self.lines[out[i]].start)
-                prefetch(self.counts + self.lines[out[i]].start)
+                prefetch(values + self.lines[out[i]].start)
+                prefetch(values + self.lines[out[i]].start + self.lines[out[i]].size - 1)
         return 0
 
     def pour(self, Bag bag not None, int label):

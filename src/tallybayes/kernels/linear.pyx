@@ -56,6 +56,8 @@ def sum_sparse(Cells cells, Rows rows not None, const int64_t[::1] picks, bint f
         with nogil:
             for i in range(picks.shape[0]):
                 require(0 <= picks[i] < cells.rows, "a row of the matrix")
+                if cells.sparse and i + 2 < picks.shape[0] and 0 <= picks[i + 2] < cells.rows:
+                    cells.fetch_row(picks[i + 2])
                 cells.entries(picks[i], flags, &entries)
                 weight = rows.w[picks[i]] if rows.w else 1
                 for k in range(entries.size):

@@ -1,9 +1,10 @@
 """Tables indexed by the codes of one column or of several: counting them, and scoring by them."""
 
+from libc.stdint cimport uint8_t
 from libc.stdlib cimport free
 
 from .categories cimport FIRST, MISSING, SMALL, UNSEEN, code_categories
-from .cells cimport Rows, tile_rows
+from .cells cimport TILE_CELLS, Rows, tile_rows
 from .lanes cimport add_rows, require, resized
 from .scoring cimport Term
 from .vocabulary cimport Vocabulary
@@ -80,7 +81,12 @@ cdef class Grid:
         cdef const int32_t* own
         cdef int32_t size
         cdef Axis axis
-        cells.warm(start, n)
+        cdef uint8_t[TILE_CELLS] tile_bytes
+        cdef const uint8_t* narrow = NULL
+        if self.columns and self.axes[0].words != NULL and n * self.columns <= TILE_CELLS:
+            narrow = cells.narrowed(start, n, tile_bytes)
+        if narrow == NULL:
+            cells.warm(start, n)
         for j in range(self.columns):
             axis = self.axes[j]
             if axis.words == NULL and axis.edges == NULL:
@@ -92,7 +98,8 @@ cdef class Grid:
                 code_numbers(x, n, axis.edges, axis.size - FIRST - 1, codes + j * n)
             else:
                 require(FIRST + axis.words.size == axis.size, "a vocabulary that has not grown")
-                code_categories(cells, j, start, n, axis.words, False, axis.small, codes + j * n)
+                code_categories(cells, j, start, n, narrow, axis.words, False, axis.small,
+                                codes + j * n)
         for t in range(self.tables):
             if not self.plain:
                 for i in range(n):

@@ -7,4 +7,5 @@ cdef class Term:
     cdef Py_ssize_t width
     cdef int shape(self, Py_ssize_t columns, Py_ssize_t classes) except -1
     cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil
+    cpdef expect(self, Py_ssize_t work, spread)
     cdef object padded(self, table)

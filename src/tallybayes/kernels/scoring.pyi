@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from ..aliases import Floats, Label
@@ -13,6 +13,7 @@ class Output(IntEnum):
 class Term:
     classes: int
     columns: int
+    def expect(self, work: int, spread: Callable[..., object]) -> None: ...
 
 class Vetoed(Term):
     def __init__(self, finite: Term, zeros: Term) -> None: ...

@@ -1,13 +1,12 @@
 """Adds terms up, a tile of rows at a time, and turns the sums into probabilities."""
 
 from cpython.object cimport PyObject
-from libc.math cimport INFINITY, exp, log
-from libc.stdint cimport int64_t
+from libc.math cimport INFINITY, log
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .cells cimport tile_rows
-from .lanes cimport require, resized
+from .lanes cimport exponentiate, require, resized
 
 import numpy as np
 
@@ -37,6 +36,9 @@ cdef class Term:
 
     cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
         return 0
+
+    cpdef expect(self, Py_ssize_t work, spread):
+        """Gets ready for a batch with this much work. spread(function, items) has the threads."""
 
 
 cdef class Vetoed(Term):
@@ -91,6 +93,10 @@ cdef class Total(Term):
             (<Term>self.borrowed[t]).add(cells, start, n, out)
         return 0
 
+    cpdef expect(self, Py_ssize_t work, spread):
+        for term in self.terms:
+            term.expect(work // self.count, spread)
+
 
 cdef inline Py_ssize_t best_of(const double* scores, Py_ssize_t classes) noexcept nogil:
     cdef Py_ssize_t c, best = 0
@@ -101,34 +107,51 @@ cdef inline Py_ssize_t best_of(const double* scores, Py_ssize_t classes) noexcep
     return best
 
 
-cdef inline void finish(const double* scores, const double* prior, Py_ssize_t classes,
-                        Output output, double* out) noexcept nogil:
-    cdef Py_ssize_t c
-    cdef double top, total = 0
-    if output == JOINT:
-        memcpy(out, scores, 8 * classes)
-        return
-    for c in range(classes):
-        total += scores[c] if scores[c] > 0 or scores[c] != scores[c] else 0
-    c = best_of(scores, classes)
-    if not (total < INFINITY and scores[c] > -INFINITY):
-        # Every class is ruled out, or the sum overflowed: the evidence says nothing.
-        scores = prior
-        c = best_of(scores, classes)
-    if output == BEST:
-        out[0] = c
-        return
-    top, total = scores[c], 0
-    for c in range(classes):
-        out[c] = exp(scores[c] - top)
-        total += out[c]
+cdef void finish(double* scores, Py_ssize_t n, Py_ssize_t width, const double* prior,
+                 Py_ssize_t classes, Output output, double* out) noexcept nogil:
+    """Turns n rows of scores, which are used up, into the output."""
+    cdef Py_ssize_t i, c
+    cdef double top, total
+    cdef const double* row
+    cdef bint sound
+    for i in range(n):
+        row = scores + i * width
+        if output == JOINT:
+            memcpy(out + i * classes, row, 8 * classes)
+            continue
+        top, sound = row[0], row[0] == row[0]
+        for c in range(1, classes):
+            top = row[c] if row[c] > top else top
+            sound &= row[c] == row[c]
+        if not (sound and -INFINITY < top < INFINITY):
+            # Every class is ruled out, or the sum overflowed: the evidence says nothing.
+            row = prior
+            top = row[best_of(row, classes)]
+        if output == BEST:
+            out[i] = best_of(row, classes)
+        else:
+            for c in range(classes):
+                out[i * classes + c] = row[c] - top
     if output == PROBA:
-        for c in range(classes):
-            out[c] /= total
+        scores = out
+    elif output == LOG_PROBA:
+        memcpy(scores, out, 8 * n * classes)
     else:
-        total = log(total)
+        return
+    exponentiate(scores, n * classes)
+    for i in range(n):
+        total = 0
         for c in range(classes):
-            out[c] = scores[c] - top - total
+            total += scores[c]
+        if output == PROBA:
+            for c in range(classes):
+                out[c] /= total
+        else:
+            total = log(total)
+            for c in range(classes):
+                out[c] -= total
+        scores += classes
+        out += classes
 
 
 cdef class Sum(Term):
@@ -168,9 +191,8 @@ cdef class Sum(Term):
                         memcpy(scores + i * self.width, &self.prior[0], 8 * self.width)
                     for t in range(count):
                         (<Term>pairs[2 * t]).add(<Cells>pairs[2 * t + 1], start, n, scores)
-                    for i in range(n):
-                        finish(scores + i * self.width, &self.prior[0], self.classes, output, out)
-                        out += 1 if output == BEST else self.classes
+                    finish(scores, n, self.width, &self.prior[0], self.classes, output, out)
+                    out += n if output == BEST else n * self.classes
                     start += n
         finally:
             free(scores)

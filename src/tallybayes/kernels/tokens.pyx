@@ -17,6 +17,11 @@ cdef extern from "unicode14.h":
     const int* LOWER_PAIRS
 
 
+cdef extern from "ascii.h" nogil:
+    Py_ssize_t fold_ascii(const unsigned char* text, Py_ssize_t size, unsigned char* out,
+                          Py_ssize_t* at, uint32_t* starts, Py_ssize_t* tokens, int* before)
+
+
 cdef enum:
     SPACE = 0
     WORD = 1
@@ -75,12 +80,16 @@ cdef int read(Document* document, Span cell) except -1 nogil:
         require(cell.size < 1 << 30, "a text of less than a gigabyte")
         # A bad byte becomes three, and probes read 16 bytes at a time.
         document.text = <char*>resized(document.text, 3 * (cell.size + 64) + 32)
-        document.starts = <uint32_t*>resized(document.starts, 4 * (cell.size + 64))
+        document.starts = <uint32_t*>resized(document.starts, 4 * (cell.size + 96))
         document.room = cell.size + 64
     cdef unsigned char* out = <unsigned char*>document.text
     cdef uint32_t* starts = document.starts
     out[0] = 32
     while i < cell.size:
+        if i + 16 <= cell.size and (text[i] | text[i + 1] | text[i + 2]) < 0x80:
+            i += fold_ascii(text + i, cell.size - i, out, &at, starts, &tokens, &before)
+            if i == cell.size:
+                break
         point = text[i]
         starts[tokens] = at
         if point < 0x80:
@@ -109,6 +118,15 @@ cdef int read(Document* document, Span cell) except -1 nogil:
     starts[tokens] = at
     document.size, document.tokens = at, tokens
     return 0
+
+
+cdef int read_for(Document* document, Span cell, int view) except -1 nogil:
+    """Reads no more of a long text than the view looks at."""
+    if view >= <int>OPENING and cell.size > 1500:
+        read(document, Span(cell.data, 1500))
+        if document.tokens > 164:
+            return 0
+    return read(document, cell)
 
 
 cdef inline Span token(const Document* document, Py_ssize_t t) noexcept nogil:
@@ -145,6 +163,13 @@ cdef inline Py_ssize_t list_grams(Document* document, Py_ssize_t length,
     cdef Py_ssize_t at, start, seen = 0, count = 0
     cdef Py_ssize_t[4] recent  # where the last four characters began
     cdef const char* text = document.text
+    cdef char high = 0
+    for at in range(document.size if most < 0 else 0):
+        high |= text[at]
+    if most < 0 and not high & 0x80:  # each byte is a character
+        for count in range(document.size - length + 1):
+            probe_padded(text + count, length, &document.features[count])
+        return max(document.size - length + 1, 0)
     for at in range(document.size + 1):
         if at == document.size or text[at] & 0xC0 != 0x80:
             if seen >= length:

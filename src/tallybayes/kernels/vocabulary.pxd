@@ -42,6 +42,7 @@ cdef class Vocabulary:
 
 
 cdef uint64_t SEED
+cdef int make_room(Dictionary* words, Py_ssize_t keys) except -1 nogil
 cdef int clear(Dictionary* words, Py_ssize_t expected) except -1 nogil
 cdef void discard(Dictionary* words) noexcept nogil
 cdef int32_t append(Dictionary* words, const Probe* probe) except -1 nogil

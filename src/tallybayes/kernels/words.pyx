@@ -9,7 +9,7 @@ from .lanes cimport prefetch, require, resized
 from .ledger cimport Bag
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport TOKENS, Document, close, list_features, read, unit_share
+from .tokens cimport TOKENS, Document, close, list_features, read, read_for, unit_share
 from .vocabulary cimport Dictionary, Vocabulary, fetch_slot, find, intern
 
 import numpy as np
@@ -43,7 +43,7 @@ def count_words(Cells cells, Py_ssize_t j, Rows rows not None, const int64_t[::1
                 require(0 <= row < cells.rows, "a row of the column")
                 weight = rows.w[row] if rows.w else 1
                 present += weight * (spans[row].size >= 0)
-                read(&document, spans[row])
+                read_for(&document, spans[row], view)
                 list_features(&document, view)
                 if words.size + document.count >= bag.room:
                     room = 2 * (words.size + document.count) + 64
