@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from .data.files import Wanted
 from .data.labels import Labelled, Targets
@@ -14,6 +14,22 @@ from .data.table import Table
 from .errors import DataError
 from .schema import Declared, Schema
 from .tally import Tally
+
+Result = TypeVar("Result")
+
+
+class Countable(Protocol):
+    """What fitting needs of its rows, whether they lie on this machine or on a cluster."""
+
+    def count(self, jobs: int, sampler: Sampler) -> Tally | None: ...
+
+    def fold(
+        self,
+        work: Callable[[Iterable[Labelled], int], Result],
+        add: Callable[[Result, Result], Result],
+        jobs: int,
+    ) -> Result:
+        """Another pass: `work(batches, threads)` on each part of the rows, added up in order."""
 
 
 class Examples:
@@ -54,6 +70,12 @@ class Examples:
     def __iter__(self) -> Iterator[Labelled]:
         return self._targets.label(map(self._aligned, self._source))
 
+    def fold(
+        self, work: Callable[[Iterable[Labelled], int], Result], add: object, jobs: int
+    ) -> Result:
+        """All the rows are one part, so there is nothing to add."""
+        return work(self, jobs)
+
     def count(self, jobs: int, sampler: Sampler) -> Tally | None:
         """The tally of all rows, or None if there is no table. The sampler sees every batch.
 
@@ -70,9 +92,9 @@ class Examples:
             sampler.add(batch)
             batches += 1
             if failure is None:
-                guess = _decided(guess or self.schema, batch)
+                guess = decided_by(guess or self.schema, batch)
                 try:
-                    tally = _added(tally, _counted(guess, batch, jobs))
+                    tally = _added(tally, counted(guess, batch, jobs))
                     guess = self._counted = tally.schema
                 except DataError as error:
                     if not self.schema.undecided:
@@ -92,11 +114,11 @@ class Examples:
 def count_all(batches: Iterable[Labelled], schema: Schema, jobs: int) -> Tally:
     tally = Tally.empty(schema)
     for batch in batches:
-        tally.add(_counted(_decided(tally.schema, batch), batch, jobs))
+        tally.add(counted(decided_by(tally.schema, batch), batch, jobs))
     return tally
 
 
-def _decided(schema: Schema, batch: Labelled) -> Schema:
+def decided_by(schema: Schema, batch: Labelled) -> Schema:
     """Infers families from the rows that have weight: the others were never seen."""
     table = batch.table
     if schema.undecided and batch.weights is not None and not batch.weights.all():
@@ -104,7 +126,7 @@ def _decided(schema: Schema, batch: Labelled) -> Schema:
     return schema.decided(table)
 
 
-def _counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:
+def counted(schema: Schema, batch: Labelled, jobs: int) -> Tally:
     tally = Tally.of(schema, batch, jobs)
     origin = batch.table.origin
     marks = {origin.decimal} if origin.decimal else set(origin.proven.values())

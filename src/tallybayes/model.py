@@ -20,7 +20,7 @@ from .data.source import Source
 from .data.table import Table
 from .decisions import Costs, Decision, Priors, check_classes, checked_priors
 from .errors import DataError, listed, quoted
-from .examples import Examples
+from .examples import Countable, Examples
 from .families.family import Family
 from .kernels import tokens
 from .kernels.scoring import Output
@@ -93,7 +93,7 @@ class NaiveBayes:
             Examples(X, y, sample_weight, None, self._declared, self._method), sample_weight is None
         )
 
-    def _fit(self, examples: Examples, unweighted: bool) -> Self:
+    def _fit(self, examples: Countable, unweighted: bool) -> Self:
         sampler = Sampler(SAMPLE_ROWS)
         tally = examples.count(cores(self.n_jobs), sampler)
         if tally is None or not tally.weights:
@@ -131,7 +131,7 @@ class NaiveBayes:
         return self
 
     def _tuned(
-        self, tally: Tally, examples: Examples, sampler: Sampler, *, complete: bool
+        self, tally: Tally, examples: Countable, sampler: Sampler, *, complete: bool
     ) -> tuple[Tally, Tuning]:
         if self._method != "tuned" or (sample := sampler.result()) is None:
             return tally, Tuning()

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from ..aliases import Name
+from ..aliases import Array, Floats, Name
 from ..blocks import read_block
 from ..data.labels import Labelled
+from ..examples import Countable
 from ..families.common_words import CommonWords
-from ..families.counts import Counts
+from ..families.counts import Counts, total
 from ..families.covariance import Covariance
 from ..families.evidence import Classes, Evidence, Knob, LeftOut
-from ..schema import Group
+from ..schema import Group, Schema
 from ..tally import Tally
 from . import interactions
+from .copies import column_hashes, twins
 from .geometry import covariance
 from .held import HeldRows
 from .interactions import Table
@@ -37,24 +40,30 @@ MOST_COUNTS = 3_000_000
 
 
 def tune(
-    tally: Tally, sample: Labelled, batches: Iterable[Labelled], jobs: int, *, complete: bool
+    tally: Tally, sample: Labelled, examples: Countable, jobs: int, *, complete: bool
 ) -> tuple[Tally, Tuning]:
-    """Fits the weights on a sample of `batches`, which the tally has counted.
+    """Fits the weights on a sample of `examples`, which the tally has counted.
 
     If they are `complete`, all that it has counted, the joint tables are chosen anew, and the
     tally that is returned has those. It shares its other counts with the one given.
     """
-    rows = HeldRows.of(tally, sample, batches, jobs)
+    rows, keys = HeldRows.of(tally, sample, (), jobs), list(tally.weights)
     if rows is None:
         return tally, Tuning()
+    if rows.held.twins and not rows.everything:
+        hashes = column_hashes(rows.table, tally.schema)
+        texts = {name: hashes[name] for name in rows.held.twins}
+        work = partial(_count_twins, tally.schema, keys, texts)
+        rows.held.twins = examples.fold(work, _add_twins, jobs)
     tuner = _Tuner(tally, rows, jobs)
     singles = len(tally.schema.groups)
     tuner.weigh_columns()
     alone = tuner.tuning()
     if complete:
         groups = tuner.choose_joint(sample)
-        whole = rows.everything
-        counts = count_joint(tally, groups, [sample] if whole else batches, jobs)
+        count = partial(_count_joint, tally.schema, keys, groups)
+        at_hand = rows.everything or not groups
+        counts = count([sample], jobs) if at_hand else examples.fold(count, _add_joint, jobs)
         schema = replace(tally.schema, joint=tuple(groups))
         tally = replace(tally, schema=schema, counts=[*tally.counts[:singles], *counts])
     if not tally.schema.joint:
@@ -64,20 +73,30 @@ def tune(
     return tally, replace(tuner.tuning(), alone=alone)
 
 
-def count_joint(
-    tally: Tally, groups: Sequence[Group], batches: Iterable[Labelled], jobs: int
+def _count_twins(
+    schema: Schema, keys: list[str], texts: dict[Name, Array], batches: Iterable[Labelled], _: int
+) -> dict[Name, Floats]:
+    return twins(texts, batches, schema, keys)
+
+
+def _add_twins(ours: dict[Name, Floats], theirs: dict[Name, Floats]) -> dict[Name, Floats]:
+    return {name: own + theirs[name] for name, own in ours.items()}
+
+
+def _count_joint(
+    schema: Schema, keys: list[str], groups: Sequence[Group], batches: Iterable[Labelled], jobs: int
 ) -> list[Counts]:
     totals: list[Counts] = []
-    for batch in batches if groups else ():
-        rows = batch.rows(list(tally.weights))
-        for number, group in enumerate(groups):
-            cells = read_block(batch.table, tally.schema, group, learning=True)
-            counts = group.family._count(cells, rows, jobs)
-            if number < len(totals):
-                totals[number].add(counts, 1)
-            else:
-                totals.append(counts)
+    for batch in batches:
+        rows = batch.rows(keys)
+        blocks = ((g.family, read_block(batch.table, schema, g, learning=True)) for g in groups)
+        totals = _add_joint(totals, [family._count(cells, rows, jobs) for family, cells in blocks])
     return totals
+
+
+def _add_joint(ours: list[Counts], theirs: list[Counts]) -> list[Counts]:
+    """Either list may be empty, for want of rows."""
+    return [total(list(pair)) for pair in zip(ours, theirs, strict=False)] or ours or theirs
 
 
 class _Tuner:
@@ -167,7 +186,7 @@ class _Tuner:
         classes = replace(self.classes, weights=sample.rows(keys).totals())
 
         def attempt(groups: Sequence[Group]) -> None:
-            counts = count_joint(self.tally, groups, [sample], self.jobs)
+            counts = _count_joint(self.tally.schema, keys, groups, [sample], self.jobs)
             for group, own in zip(groups, counts, strict=True):
                 self.lines += self._terms(group, own, classes)
             self._refit()
