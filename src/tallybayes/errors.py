@@ -1,12 +1,25 @@
 """The one exception that bad input raises, and how its messages quote values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class DataError(ValueError):
     """The data, or a model file, cannot be used. The message names the place and the cause."""
 
     __module__ = "tallybayes"
+
+
+@contextmanager
+def needing_extra(extra: str, need: str) -> Iterator[None]:
+    """Around the imports of an optional part, so that their error says what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(
+            f"{need}: install the extra tallybayes[{extra}], "
+            f"with pip install '.[{extra}]' in a checkout"
+        ) from error
 
 
 def quoted(value: object) -> str:
