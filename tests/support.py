@@ -1,5 +1,6 @@
 """What the tests of the core share."""
 
+import os
 import pickle
 from contextlib import contextmanager
 
@@ -7,6 +8,12 @@ import numpy as np
 import pytest
 
 import tallybayes as tb
+
+
+def needs(present, what):
+    """Skips without an outside program or folder, except in CI, which must have it."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
 
 
 def naive(columns=None, **options):
