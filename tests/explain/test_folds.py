@@ -105,3 +105,9 @@ def test_folds_must_be_two_or_more(folds):
 def test_two_rows_are_needed(rows):
     with pytest.raises(tb.DataError, match="2 rows or more"):
         tb.cross_validate(naive(), table(rows), "y")
+
+
+def test_a_tuned_model_may_have_more_rows_than_its_sample(monkeypatch):
+    monkeypatch.setattr("tallybayes.model.SAMPLE_ROWS", 200)
+    X = np.random.default_rng(0).choice(["p", "q"], (800, 2))
+    assert tb.cross_validate(tb.NaiveBayes(), X, X[:, 0] == X[:, 1], 2).accuracy == 1

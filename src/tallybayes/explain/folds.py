@@ -35,7 +35,7 @@ def cross_validate(
     rows = _Folds(model, X, y, sample_weight, int(folds))
     metrics, jobs = Metrics(), cores(model.n_jobs)
     for fold in range(rows.folds):
-        rows.fold = fold
+        rows.held = fold
         scorer = model.empty()._fit(rows, sample_weight is None)._scorer()
         for batch in rows.held_out():
             probabilities = scorer.score(batch.table, Output.PROBA, None, jobs)
@@ -44,7 +44,7 @@ def cross_validate(
 
 
 class _Folds(Examples):
-    """Examples in which the rows of `fold` have no weight, and so are never seen."""
+    """Examples in which the rows of the fold `held` have no weight, and so are never seen."""
 
     def __init__(self, model: NaiveBayes, X: Any, y: Any, sample_weight: Any, folds: int) -> None:
         super().__init__(X, y, sample_weight, None, model._declared, model.method)
@@ -62,13 +62,13 @@ class _Folds(Examples):
         sample = sampler.result()
         assert self.schema is not None and sample is not None
         self.schema = self.schema.decided(sample.table)
-        self.fold, self.folds = 0, min(folds, int(size))
+        self.held, self.folds = 0, min(folds, int(size))
         self._dealt = deal(labels, self.folds)
 
     def _marked(self) -> Iterator[tuple[Labelled, Array]]:
         start = 0
         for batch in super().__iter__():
-            held = self._dealt[start : start + batch.table.rows] == self.fold
+            held = self._dealt[start : start + batch.table.rows] == self.held
             if len(held) < batch.table.rows:
                 raise DataError("the input grew while it was being read")
             yield batch, held
