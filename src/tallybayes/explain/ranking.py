@@ -43,23 +43,27 @@ class Ranking:
             np.concatenate, zip(nothing, *self._held.get(column, ()), strict=True)
         )
         if size := self._bins:
-            ranks = _bin(scores, size)
+            ranks = binned(scores, size)
         else:
             distinct, ranks = np.unique(scores, return_inverse=True)
             size = len(distinct)
         counts = np.bincount(ranks + size * (truth == column), weights, 2 * size)
         return np.asarray(counts, np.float64).reshape(2, size)
 
+    def shares(self, column: int, own: float, others: float) -> Floats:
+        """[2, ranks]: how other classes' rows and the class's own are spread, lowest rank first."""
+        counts = self._counts(column) + self._binned.get(column, 0)
+        shares: Floats = counts / [[others], [own]]
+        shares[:, 0] += 1 - shares.sum(axis=1)
+        return shares
+
     def area(self, column: int, own: float, others: float) -> float:
         """The chance that a row of the class outranks another row, given the two total weights."""
-        counts = self._counts(column) + self._binned.get(column, 0)
-        shares = counts / [[others], [own]]
-        shares[:, 0] += 1 - shares.sum(axis=1)
-        below, above = shares
+        below, above = self.shares(column, own, others)
         return float(np.clip(above @ (below.cumsum() - below / 2), 0, 1))
 
 
-def _bin(scores: Floats, bins: int) -> Ints:
+def binned(scores: Floats, bins: int) -> Ints:
     """Bins are even in asinh(log odds), because naive probabilities crowd at 0 and 1."""
     with np.errstate(divide="ignore"):
         log_odds = np.log(scores / (1 - scores)).clip(-_LOG_ODDS, _LOG_ODDS)
