@@ -1,6 +1,8 @@
 import errno
 import os
+import stat
 
+import numpy as np
 import pytest
 from support import assert_close, naive
 
@@ -101,3 +103,39 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(path, monkeypatch):
         naive().save(path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_only_a_dead_writers_scratch_file_is_swept(path):
+    dead, other = path.with_name(".model.0123abcd.tmp"), path.with_name(".model.notes.tmp")
+    with storage.replacing(path) as living:
+        dead.touch()
+        other.touch()
+        naive().save(path)
+        living.write(b"last")
+    assert path.read_bytes() == b"last"
+    assert set(path.parent.iterdir()) == {path, other}
+
+
+def test_the_file_is_synced_before_the_rename_and_its_folder_after(path, monkeypatch):
+    synced = []
+
+    def fsync(descriptor):
+        synced.append((stat.S_ISDIR(os.fstat(descriptor).st_mode), path.read_bytes() == b"new"))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with storage.replacing(path) as file:
+        file.write(b"new")
+    assert synced == [(False, False), (True, True)]
+
+
+@pytest.mark.parametrize(
+    ("last", "size"),
+    [(255, 1), (-128, 1), (256, 2), (-129, 2), (65_536, 4), (2**32 - 1, 4), (-(2**31), 4)]
+    + [(last, 8) for last in (2**32, 0.5, -0.0, 5e-324, np.nan, np.inf)],
+)
+def test_whole_doubles_are_stored_small_and_come_back_exactly(last, size):
+    array = np.array([*[0.0, 1.0] * 399, 7, last]).reshape(8, 100).T
+    pieces = storage.encode(array)
+    assert len(pieces[2]) == 800 * size
+    loaded = storage.decode(b"".join(pieces), "the file", lambda state: state)
+    assert (loaded.dtype, loaded.shape, loaded.tobytes()) == (float, (100, 8), array.tobytes())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fcntl
+import glob
 import json
 import math
 import os
@@ -16,18 +18,36 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
-from .aliases import State
+from .aliases import Array, State
 from .errors import DataError
 
 MAGIC = b"\x89tallybayes\n"
 VERSION = 1
 # The magic, the version, the size of the file, the size of the JSON, and a CRC-32 of all the rest.
 HEAD = struct.Struct("<12sIQQI4x")
-DTYPES = {name: np.dtype(name) for name in ("<f8", "<f4", "<i8", "<i4", "<u2", "|u1")}
+# The types that whole doubles are stored in, smallest first.
+NARROW = ("|u1", "|i1", "<u2", "<i2", "<u4", "<i4")
+DTYPES = {name: np.dtype(name) for name in ("<f8", "<f4", "<i8", *NARROW)}
 # A class key is never empty, so no dict of users' names has this key.
 ARRAY = ""
 
+_COMPLAINTS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
 Restored = TypeVar("Restored")
+
+
+def _narrowed(array: Array) -> Array:
+    """Doubles in the smallest integer type that holds them exactly. Most counts fit in a byte."""
+    if array.dtype != np.float64 or not array.size or (np.trunc(s := array.flat[:64]) != s).any():
+        return array
+    least, most = array.min(), array.max()
+    for name in NARROW:
+        if np.iinfo(name).min <= least and most <= np.iinfo(name).max:
+            narrow = array.astype(name)
+            # -0.0 equals 0, but would not come back.
+            exact = (narrow == array).all() and (np.signbit(array) == (narrow < 0)).all()
+            return narrow if exact else array
+    return array
 
 
 def encode(state: State) -> list[bytes | memoryview]:
@@ -35,9 +55,11 @@ def encode(state: State) -> list[bytes | memoryview]:
     arrays: list[bytes | memoryview] = []
     size = 0
 
-    def place(array: Any) -> State:
+    def place(given: Array) -> State:
         nonlocal size
-        entry = {ARRAY: [DTYPES[array.dtype.str].str, array.shape, size]}
+        array = _narrowed(given)
+        widened = array is not given
+        entry = {ARRAY: [DTYPES[array.dtype.str].str, array.shape, size, widened]}
         arrays.append(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         arrays.append(bytes(-array.nbytes % 8))
         size += array.nbytes + len(arrays[-1])
@@ -79,19 +101,33 @@ def decode(data: bytes, name: str, restore: Callable[[State], Restored]) -> Rest
     if zlib.crc32(body) != checksum:
         raise DataError(f"{name} is damaged: its checksum is wrong")
 
+    end = 0
+
     def array(entry: dict[str, Any]) -> Any:
+        nonlocal end
         if ARRAY not in entry:
             return entry
-        dtype, shape, offset = entry[ARRAY]
-        if min([offset, *shape]) < 0 or offset % 8 or text_size % 8:
+        dtype, shape, offset, *widened = entry[ARRAY]
+        # Arrays that overlapped could make a small file fill any amount of memory.
+        if min([offset - end, *shape]) < 0 or offset % 8 or text_size % 8:
             raise ValueError("expected an array's place")
         flat = np.frombuffer(body[text_size:], DTYPES[dtype], math.prod(shape), offset)
-        return flat.reshape(shape)
+        end = offset + flat.nbytes
+        return (flat.astype(np.float64) if any(widened) else flat).reshape(shape)
 
     try:
-        return restore(json.loads(bytes(body[:text_size]), object_hook=array))
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as e:
-        raise DataError(f"{name} is damaged: its contents are not a model ({e!s:.80})") from None
+        text = bytes(body[:text_size])
+        state = json.loads(text, object_hook=array, parse_float=_finite, parse_constant=_finite)
+        return restore(state)
+    except _COMPLAINTS as error:
+        cause = f"its contents are not a model ({error!s:.80})"
+        raise DataError(f"{name} is damaged: {cause}") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError("expected finite numbers")
+    return number
 
 
 def read(path: str | os.PathLike[str], restore: Callable[[State], Restored]) -> Restored:
@@ -114,18 +150,48 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield device
         return
     target = Path(path).resolve()
-    scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    prefix = f".{target.name[:50]}."
+    _sweep(target.parent, prefix)
     try:
-        with scratch.open("xb") as file:
+        with _scratch(target.parent, prefix) as file:
             with suppress(FileNotFoundError):
-                shutil.copymode(target, scratch)
+                shutil.copymode(target, file.name)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        scratch.replace(target)
+            Path(file.name).replace(target)
     except OSError as error:
-        if error.filename in (None, str(scratch)):
+        if error.filename is None or str(error.filename).startswith(str(target.parent / prefix)):
             error.filename, error.filename2 = os.fspath(path), None
         raise
-    finally:
-        scratch.unlink(missing_ok=True)
+    # The new name must outlast a power cut too. It stands by now, so a failure is not reported.
+    with suppress(OSError):
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+@contextmanager
+def _scratch(folder: Path, prefix: str) -> Iterator[BinaryIO]:
+    """A new file, locked for as long as its writer lives."""
+    while True:
+        path = folder / f"{prefix}{secrets.token_hex(4)}.tmp"
+        with path.open("xb") as file:
+            try:
+                with suppress(OSError):  # Where nothing can be locked, nothing is swept either.
+                    fcntl.flock(file, fcntl.LOCK_EX)
+                if path.exists():  # A sweep may have come before the lock.
+                    yield file
+                    return
+            finally:
+                path.unlink(missing_ok=True)
+
+
+def _sweep(folder: Path, prefix: str) -> None:
+    """Removes the scratch files of writers that were killed."""
+    for path in filter(Path.is_file, folder.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.tmp")):
+        with suppress(OSError), path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            path.unlink()

@@ -55,7 +55,7 @@ def test_every_family_can_be_named():
     ("command", "cause"),
     [
         ("fly", "there is no command 'fly'"),
-        ("train a.csv -o m.tb", "required: --target"),
+        ("train a.csv -o m.tb", "with --target; the columns are 'x', 'y', 'label'"),
         (f"{TRAIN} a.csv --meth naive", "unrecognized arguments"),
         (f"{TRAIN} a.csv --method best", "invalid choice"),
         (f"{TRAIN} a.csv --target nope", "no target column 'nope'"),

@@ -9,10 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..aliases import Name
-from ..data.files import File, read
-from ..errors import DataError, quoted
+from ..data.files import File, Wanted, chunks, read
+from ..data.files.chunk import LABEL
+from ..errors import DataError, listed, quoted
 from ..families.registry import FAMILIES
 from ..model import NaiveBayes, load
+
+_READING = ("separator", "decimal", "encoding", "header", "sheet", "dates")
 
 
 def files(args: Namespace) -> list[File]:
@@ -22,7 +25,7 @@ def files(args: Namespace) -> list[File]:
     for path in args.data:
         if path != "-":
             Path(path).stat()
-    options = {key: getattr(args, key) for key in ("separator", "decimal", "encoding", "header")}
+    options = {key: getattr(args, key) for key in _READING if getattr(args, key) is not None}
     return [read(path, **options) for path in args.data]
 
 
@@ -76,6 +79,18 @@ def updating(args: Namespace) -> Iterator[NaiveBayes]:
         model = saved_model(args)
         yield model
         model.save(args.model)
+
+
+def new_target(args: Namespace, files: Sequence[File]) -> str:
+    """Folders and fastText lines hold only a label and a text, so they leave no choice."""
+    if args.target is not None:
+        return str(args.target)
+    wanted = Wanted((LABEL,))
+    first = next(chunks(files[0], wanted), None)
+    if first is None or set(first.frame.columns) != {LABEL, wanted.document}:
+        columns = f"; the columns are {listed(first.frame.columns)}" if first else ""
+        raise DataError(f"name the column of labels with --target{columns}")
+    return LABEL
 
 
 def target(args: Namespace, model: NaiveBayes) -> Name:

@@ -17,9 +17,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from . import inputs, notes
+    from . import inputs, notes, progress
 
-    with inputs.updating(args) as model:
+    with progress.shown("Learning", args), inputs.updating(args) as model:
         before = notes.rows(model)
         model.partial_fit(inputs.files(args), inputs.target(args, model), args.weight)
     learnt = notes.counted(notes.rows(model) - before)

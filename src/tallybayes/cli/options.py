@@ -7,7 +7,16 @@ from typing import Literal
 from ..errors import quoted
 
 METHODS = ("tuned", "naive", "aode", "tan")
-FAMILIES = ("gaussian", "kernel", "binned", "bernoulli", "categorical", "multinomial", "text")
+FAMILIES = (
+    "gaussian",
+    "kernel",
+    "binned",
+    "bernoulli",
+    "categorical",
+    "multinomial",
+    "text",
+    "date",
+)
 
 # A class may hold `=` or `,` itself, as in `<=50K=0.7`, so an entry ends only after a number.
 _PRIOR = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:,|\Z)", re.DOTALL)
@@ -23,7 +32,8 @@ def add_data(parser: ArgumentParser, *, several: bool) -> None:
         "data",
         metavar="DATA",
         nargs="+" if several else 1,
-        help="a CSV or TSV file, plain or gzipped, or - for standard input",
+        help="a file (CSV, TSV, Parquet, JSON Lines, xlsx, ARFF, fastText or lines of text), "
+        "a folder with a sub-folder for each class, or - for standard input",
     )
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="threads (default: all cores)")
     add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
@@ -31,15 +41,13 @@ def add_data(parser: ArgumentParser, *, several: bool) -> None:
     add("--decimal", metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1252")
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--sheet", metavar="NAME|NUMBER", help="the sheet of a workbook; the first is 1")
+    add("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2025")
 
 
 def add_labels(parser: ArgumentParser, *, remembered: bool) -> None:
-    parser.add_argument(
-        "--target",
-        metavar="COLUMN",
-        required=not remembered,
-        help="the column of labels" + " (default: the one the model was trained on)" * remembered,
-    )
+    default = "default: the model's" if remembered else "folders and fastText lines need none"
+    parser.add_argument("--target", metavar="COLUMN", help=f"the column of labels ({default})")
     parser.add_argument("--weight", metavar="COLUMN", help="how many times each row counts")
 
 

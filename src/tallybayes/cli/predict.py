@@ -1,15 +1,16 @@
-"""Write each row's class and its probability as CSV.
+"""Write each row's class and its probability, as CSV or as the name after -o says.
+
+That name may end in .csv, .tsv, .jsonl (each also with .gz) or .parquet.
 
 examples:
   tallybayes predict model.tb new.csv
   tallybayes predict model.tb new.csv -o predictions.csv --proba --keep id
+  tallybayes predict model.tb new.parquet -o predictions.parquet
   tallybayes predict model.tb new.csv --cost fraud:honest=20 --unsure-below 0.9
 """
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Container
-from contextlib import nullcontext
+from collections.abc import Container, Iterator
 
 from ..errors import DataError, quoted
 from . import options
@@ -55,9 +56,8 @@ def run(args: Namespace) -> None:
 
     from ..decisions import Decision
     from ..kernels.scoring import Output
-    from ..storage import replacing
-    from . import inputs
-    from .sheet import Sheet
+    from ..scorer import label_array
+    from . import inputs, outputs, progress
 
     model, files = inputs.saved_model(args), inputs.files(args)
     if args.output != "-":
@@ -66,12 +66,11 @@ def run(args: Namespace) -> None:
     decision = Decision(
         scorer.tally.labels, _costs(args.cost, scorer.tally.labels), args.unsure_below
     )
-    labels = pl.Series([str(label) for label in scorer.labels])
-    names = ["prediction", "probability", *(f"p_{label}" for label in labels if args.proba)]
+    texts, typed = list(map(str, scorer.labels)), label_array(list(scorer.labels))
+    names = ["prediction", "probability", *(f"p_{text}" for text in texts if args.proba)]
 
-    with nullcontext(sys.stdout.buffer) if args.output == "-" else replacing(args.output) as file:
-        sheet = Sheet(file, allow_formulas=args.allow_formulas)
-        labels = sheet.text(labels)
+    def frames(writer: outputs.Writer) -> Iterator[pl.DataFrame]:
+        labels = writer.cells(pl.Series(typed if writer.typed and typed.dtype != object else texts))
         for table, scores in model._stream(scorer, files, Output.PROBA, args.priors, args.keep):
             picks, chosen, unsure = decision.pick(scores)
             own = [labels.gather(picks).set(pl.Series(unsure), None), chosen]
@@ -79,8 +78,15 @@ def run(args: Namespace) -> None:
             for j in dict.fromkeys(map(table.position, args.keep)):
                 if (name := str(table.names[j])) in columns:
                     raise DataError(f"cannot keep {quoted(name)}: the output has such a column")
-                columns[name] = sheet.text(table.raw(j))
-            sheet.write(pl.DataFrame(columns))
+                # Rows that name their own columns may change a column's type at any point.
+                columns[name] = writer.cells(table.raw(j), steady=not table.lenient)
+            yield pl.DataFrame(columns)
+
+    with (
+        progress.shown("Predicting", args, streams_to=args.output),
+        outputs.opened(args.output, allow_formulas=args.allow_formulas) as writer,
+    ):
+        writer.write(frames(writer))
 
 
 def _probability(text: str) -> float:

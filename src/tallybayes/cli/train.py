@@ -3,6 +3,7 @@
 examples:
   tallybayes train train.csv --target label -o model.tb
   tallybayes train 2024.csv.gz 2025.csv.gz --target churned -o model.tb --priors uniform
+  tallybayes train documents/ -o model.tb
   tallybayes train shop.csv --target sold -o model.tb --column zip=categorical --column id=ignore
 """
 
@@ -19,12 +20,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    from . import inputs, notes
+    from . import inputs, notes, progress
 
     files = inputs.files(args)
     inputs.check_output(args.output, args.data)
-    model = inputs.new_model(args).fit(files, args.target, args.weight)
-    with inputs.locked(args.output):
-        model.save(args.output)
+    with progress.shown("Training", args):
+        model = inputs.new_model(args).fit(files, inputs.new_target(args, files), args.weight)
+        with inputs.locked(args.output):
+            model.save(args.output)
     notes.note(notes.columns(model))
     notes.note(notes.holdings(args.output, model))

@@ -15,8 +15,8 @@ __all__ = ["configure", "run"]
 
 
 def run(args: Namespace) -> None:
-    from . import inputs, notes
+    from . import inputs, notes, progress
 
-    with inputs.updating(args) as model:
+    with progress.shown("Tuning", args), inputs.updating(args) as model:
         model.tune(inputs.files(args), inputs.target(args, model), args.weight)
     notes.note(f"Tuned. {notes.holdings(args.model, model)}")

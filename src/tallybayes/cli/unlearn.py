@@ -15,9 +15,9 @@ __all__ = ["configure", "run"]
 
 
 def run(args: Namespace) -> None:
-    from . import inputs, notes
+    from . import inputs, notes, progress
 
-    with inputs.updating(args) as model:
+    with progress.shown("Unlearning", args), inputs.updating(args) as model:
         before = notes.rows(model)
         model.unlearn(inputs.files(args), inputs.target(args, model), args.weight)
     unlearnt = notes.counted(before - notes.rows(model))
