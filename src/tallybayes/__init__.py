@@ -6,7 +6,9 @@ if TYPE_CHECKING:
     from .data.files import read
     from .errors import DataError
     from .explain.evaluation import Evaluation, evaluate
+    from .explain.explanation import Explanation
     from .explain.folds import cross_validate
+    from .explain.summary import Summary
     from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
     from .model import NaiveBayes, load
 
@@ -17,10 +19,12 @@ __all__ = [
     "DataError",
     "Date",
     "Evaluation",
+    "Explanation",
     "Gaussian",
     "Kernel",
     "Multinomial",
     "NaiveBayes",
+    "Summary",
     "Text",
     "cross_validate",
     "evaluate",
@@ -32,7 +36,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "DataError": "errors",
     "Evaluation": "explain.evaluation",
+    "Explanation": "explain.explanation",
     "NaiveBayes": "model",
+    "Summary": "explain.summary",
     "cross_validate": "explain.folds",
     "evaluate": "explain.evaluation",
     "load": "model",

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .aliases import Name
 from .data.columns import Column, to_strings
-from .data.dates import aspects, to_days
+from .data.dates import ASPECTS, aspects, to_days
 from .data.numbers import to_numbers
 from .data.table import Table
 from .errors import DataError
@@ -24,6 +24,21 @@ def _readings(schema: Schema, group: Group) -> list[str]:
     if group.family._reads != "own":
         return [group.family._reads] * len(group.columns)
     return [schema.families[name]._reads for name in group.columns]
+
+
+class Input(NamedTuple):
+    """A column of a block of cells."""
+
+    name: Name
+    # As the family has it. A date gives four inputs, each a number with its own `aspect`.
+    reads: str
+    aspect: str = ""
+
+
+def inputs(schema: Schema, group: Group) -> list[Input]:
+    if group.family._reads == "date":
+        return [Input(name, "date", aspect) for name in group.columns for aspect in ASPECTS]
+    return list(map(Input, group.columns, _readings(schema, group)))
 
 
 def _least(group: Group) -> float:

@@ -8,13 +8,14 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from . import storage
 from .aliases import Array, Floats, Label, Name, State
 from .data.labels import too_many_classes
+from .data.memory import row_table
 from .data.sample import Sampler
 from .data.source import Source
 from .data.table import Table
@@ -29,6 +30,10 @@ from .scorer import Scorer, label_array
 from .tally import Tally
 from .threads import SharedLock, cores
 from .tuning.weights import Tuning
+
+if TYPE_CHECKING:
+    from .explain.explanation import Explanation
+    from .explain.summary import Summary
 
 SAMPLE_ROWS = 20_000
 
@@ -292,6 +297,20 @@ class NaiveBayes:
             decision = Decision(scorer.tally.labels, costs, unsure_below)
         picks, _, unsure = decision.pick(np.array([list(probabilities.values())]))
         return None if unsure[0] else scorer.labels[picks[0]]
+
+    def explain(self, row: Any, *, priors: Priors = None) -> Explanation:
+        """Why one row gets its answer: a prior plus lines of evidence, which add up exactly."""
+        from .explain.attribution import explain
+
+        with self._lock:
+            return explain(self._scorer(), row_table(row), priors)
+
+    def summary(self) -> Summary:
+        """What was learnt: priors, means, variances, likelihoods, telling words, importances."""
+        from .explain.facts import summarise
+
+        with self._lock:
+            return summarise(self._scorer(), self._tuning)
 
     def _scorer(self) -> Scorer:
         """The caller holds the lock, or else no other thread learns."""

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from .aliases import Array, Floats, Label
-from .blocks import RowReader, read_block
+from .blocks import Input, RowReader, inputs, read_block
 from .data.memory import row_table
 from .data.table import Table
 from .decisions import Priors, check_classes, checked_priors, prior_shares
+from .families.learnt import Learnt
+from .kernels.parts import Part
 from .kernels.scoring import Output, Sum
+from .kernels.shares import Share
 from .schema import Group
 from .tally import Tally
 from .threads import WORTH_A_THREAD, spread, stretches
@@ -35,7 +38,8 @@ class Scorer:
     def __init__(self, tally: Tally, tuning: Tuning, priors: Priors) -> None:
         self.tally, self.schema = tally, tally.schema
         self.labels = tuple(tally.labels.values())
-        self._live = np.flatnonzero([key in tally.weights for key in tally.labels])
+        # The places of the classes that have weight. The others have probability 0.
+        self.live = np.flatnonzero([key in tally.weights for key in tally.labels])
         self._groups: Sequence[Group] = self.schema.blocks
         # What each class scores besides its log prior, before any evidence.
         self._offset: Floats | float = 0.0
@@ -47,18 +51,47 @@ class Scorer:
             self._terms = [g.family._likelihood(counts, g.columns) for g, counts in blocks]
         else:
             self._groups, self._terms = dependence_terms(tally)
-        self._usual = self._with_priors(priors)
+        self._priors = priors
+        self._usual = Sum(self.start(), self._terms)
 
-    def _with_priors(self, priors: Priors) -> Sum:
+    def _start(self, priors: Priors) -> Floats:
         with np.errstate(divide="ignore"):
-            return Sum(np.log(prior_shares(priors, self.tally)) + self._offset, self._terms)
+            return np.log(prior_shares(priors, self.tally)) + self._offset
 
-    def _sum(self, priors: Any) -> Sum:
+    def start(self, priors: Any = None) -> Floats:
+        """The score of each `live` class before any evidence."""
         if priors is None:
-            return self._usual
+            return self._start(self._priors)
         priors = checked_priors(priors)
         check_classes(priors, self.tally, complete=True)
-        return self._with_priors(priors)
+        return self._start(priors)
+
+    def _sum(self, priors: Any) -> Sum:
+        return self._usual if priors is None else Sum(self.start(priors), self._terms)
+
+    def written(self) -> list[tuple[list[Input], list[Part]]]:
+        """Each block's term as plain arrays over the `live` classes, to add to `start`.
+
+        The probabilities are the softmax of the sum, or of `start` if the sum has no finite top.
+        """
+        pairs = zip(self._groups, self._terms, strict=True)
+        return [(inputs(self.schema, group), term.parts()) for group, term in pairs]
+
+    def shares(self, table: Table) -> Iterator[tuple[Group, list[Share]]]:
+        """Where each block's scores for the table's first row come from."""
+        for group, term in zip(self._groups, self._terms, strict=True):
+            yield group, term.shares(read_block(table, self.schema, group, learning=False))
+
+    @cached_property
+    def learnt(self) -> list[Learnt]:
+        """What each column's own family has counted."""
+        pairs = zip(self.schema.groups, self.tally.counts, strict=False)
+        return [own for g, counts in pairs for own in g.family._learnt(counts, g.columns)]
+
+    @property
+    def priors(self) -> Floats:
+        """The model's own prior of each `live` class."""
+        return prior_shares(self._priors, self.tally)
 
     def score(self, table: Table, output: Output, priors: Any, jobs: int) -> Array:
         """[rows, classes] for a table that is aligned with the schema; for BEST, class numbers."""
@@ -73,13 +106,13 @@ class Scorer:
         cuts = stretches(table.rows, table.rows // pieces + 1)
         spread(lambda cut: total.score(blocks, *cut, output, out), cuts, jobs)
         if output == Output.BEST:
-            return self._live.take(out[:, 0].astype(np.intp))
-        if len(self._live) == len(self.labels):
+            return self.live.take(out[:, 0].astype(np.intp))
+        if len(self.live) == len(self.labels):
             return out
         wide: Floats = np.full(
             (table.rows, len(self.labels)), 0.0 if output == Output.PROBA else -np.inf
         )
-        wide[:, self._live] = out
+        wide[:, self.live] = out
         return wide
 
     @cached_property
@@ -88,7 +121,7 @@ class Scorer:
 
     def probabilities(self, row: Any, priors: Any) -> dict[Label, float]:
         """{class: probability} for one row."""
-        blocks = self._row_reader.blocks(row) if len(self._live) == len(self.labels) else None
+        blocks = self._row_reader.blocks(row) if len(self.live) == len(self.labels) else None
         if blocks is not None:
             return self._sum(priors).probabilities(blocks, self.labels)
         scores = self.score(self.schema.align(row_table(row)), Output.PROBA, priors, 1)

@@ -7,13 +7,16 @@ import sys
 VERBS = {
     "demo": "train, evaluate and predict on two small samples",
     "train": "learn a model from labelled files",
-    "predict": "write each row's class and probability as CSV",
+    "predict": "write each row's class and probability",
     "evaluate": "measure a model on labelled rows",
     "cross-validate": "measure how well train would do, without a test file",
+    "explain": "show why a row gets its answer",
+    "summary": "show what a model has learnt",
     "learn": "add rows to a model",
     "unlearn": "take learnt rows out of a model",
     "tune": "refit a model's weights on rows that it has learnt",
     "merge": "add several models into one",
+    "shrink": "make a text model smaller, for prediction only",
 }
 
 _HELP = """\

@@ -7,7 +7,6 @@ examples:
   tallybayes cross-validate train.csv --target label --folds 10 --method naive --json
 """
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from ..errors import quoted
@@ -24,11 +23,13 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ..explain.folds import cross_validate
-    from . import inputs
+    from . import inputs, progress, results
 
     model, files = inputs.new_model(args), inputs.files(args)
-    evaluation = cross_validate(model, files, args.target, args.folds, sample_weight=args.weight)
-    print(json.dumps(evaluation.to_dict(), indent=2) if args.json else evaluation)
+    with progress.shown("Cross-validating", args):
+        target = inputs.new_target(args, files)
+        evaluation = cross_validate(model, files, target, args.folds, sample_weight=args.weight)
+    results.show(evaluation, args.json)
 
 
 def _folds(text: str) -> int:

@@ -5,7 +5,6 @@ examples:
   tallybayes evaluate model.tb test.csv --priors uniform --json
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from . import options
@@ -21,9 +20,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from ..explain.evaluation import evaluate
-    from . import inputs
+    from . import inputs, progress, results
 
     model = inputs.saved_model(args)
     files, target = inputs.files(args), inputs.target(args, model)
-    evaluation = evaluate(model, files, target, args.weight, priors=args.priors)
-    print(json.dumps(evaluation.to_dict(), indent=2) if args.json else evaluation)
+    with progress.shown("Evaluating", args):
+        evaluation = evaluate(model, files, target, args.weight, priors=args.priors)
+    results.show(evaluation, args.json)

@@ -14,6 +14,8 @@ from .numbers import Reading
 from .table import Table
 
 ORDERS = ("day-first", "month-first")
+ASPECTS = ("time", "season", "weekday", "hour")
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 def _read(cells: Strings, order: str) -> Reading:
@@ -74,3 +76,12 @@ def aspects(days: Floats) -> list[Floats]:
     into_year = (dates - dates.astype("datetime64[Y]")).astype(np.float64)
     # 1 January 1970 was a Thursday.
     return [days, into_year + 0 * days, (whole + 3) % 7, np.floor((days - whole) * 24 + 1e-6)]
+
+
+def spelt(aspect: str, value: float) -> str:
+    """One of the numbers that `aspects` gives, as a person would write it."""
+    if aspect == "time":
+        return str(np.datetime64(int(np.floor(value)), "D"))
+    if aspect == "weekday":
+        return WEEKDAYS[int(value)]
+    return f"day {int(value) + 1}" if aspect == "season" else f"{int(value):02}h"

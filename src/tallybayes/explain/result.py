@@ -50,8 +50,13 @@ class Evaluation:
         parts = [self._headline(), self._classes(), self._confusions(), self._coverage()]
         return "\n\n".join(filter(None, parts))
 
-    def _headline(self) -> str:
-        figures = {
+    def _repr_html_(self) -> str:
+        from .notebook import evaluation_html
+
+        return evaluation_html(self)
+
+    def _figures(self) -> dict[str, float | None]:
+        return {
             "accuracy": self.accuracy,
             "balanced accuracy": self.balanced_accuracy,
             "macro F1": self.macro_f1,
@@ -59,9 +64,10 @@ class Evaluation:
             "log loss": self.log_loss,
             "calibration error": self.ece,
         }
-        return aligned(
-            [["rows", amount(self.rows)], *([name, _figure(x)] for name, x in figures.items())]
-        )
+
+    def _headline(self) -> str:
+        figures = [[name, _figure(x)] for name, x in self._figures().items()]
+        return aligned([["rows", amount(self.rows)], *figures])
 
     def _classes(self) -> str:
         shown, title = list(self.per_class.items()), "class"

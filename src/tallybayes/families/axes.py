@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..kernels.lookup import Grid
+from ..kernels.parts import Axis
 from ..kernels.vocabulary import Vocabulary
-from .lookup import Axis
 
 # ("number", edges), ("category", values) or ("flag", ()): plain values, as a model file has them.
 Fixed: TypeAlias = tuple[str, tuple[Any, ...]]

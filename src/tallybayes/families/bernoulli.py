@@ -16,6 +16,7 @@ from ..kernels.scoring import Term
 from .counts import Sums, more_than, refuse_where, stored
 from .evidence import Classes, Evidence, Held
 from .family import Family, Log, pooled_where_empty, with_zeros
+from .learnt import Frequencies, Learnt, Shares
 from .linear import class_sums
 from .lookup import LookupEvidence, Tabled
 from .wide import NARROW, Stored, WideEvidence
@@ -27,6 +28,11 @@ class Flags(Sums):
     def check(self, other: Self, left: Floats) -> None:
         yes, present = difference(self.values, other.values)
         refuse_where((yes < 0) | more_than(yes, present) | more_than(present, left[:, None]))
+
+    def tables(self) -> Floats:
+        """[columns, no and yes, classes]"""
+        yes, present = self.values.transpose(0, 2, 1)
+        return np.stack([np.where(yes < present * (1 - 1e-9), present - yes, 0), yes], axis=1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,10 +79,22 @@ class Bernoulli(Family):
     def _evidence(self, counts: Flags, names: Sequence[Name], classes: Classes) -> Evidence:
         if len(names) > NARROW:
             return WideFlags(self, counts, names, classes)
-        yes, present = counts.values
-        tables = np.array([np.where(yes < present * (1 - 1e-9), present - yes, 0), yes])
-        columns = [Tabled.plain(n, None, tables[..., j], classes) for j, n in enumerate(names)]
+        tables = zip(names, counts.tables(), strict=True)
+        columns = [Tabled.plain(name, None, table, classes) for name, table in tables]
         return LookupEvidence(columns, classes, 2 * self.alpha)
+
+    def _learnt(self, counts: Flags, names: Sequence[Name]) -> list[Learnt]:
+        def shares(table: Floats, totals: Floats, values: Sequence[Name]) -> Shares:
+            alpha, frequencies = self.alpha, Frequencies.of_table(table)
+            return Shares(frequencies, totals, alpha, 2 * alpha, values.__getitem__, bool)
+
+        if len(names) > NARROW:
+            yes, present = counts.values
+            return [Learnt(names, shares(yes.T, present.max(axis=1), names), bag=True)]
+        return [
+            Learnt((name,), shares(table, table.sum(axis=0), ("no", "yes")))
+            for name, table in zip(names, counts.tables(), strict=True)
+        ]
 
 
 def _linear(yes: Floats, no: Floats) -> Term:

@@ -23,6 +23,10 @@ class Binned(HistogramFamily):
     def __post_init__(self) -> None:
         self._settle("bins", int, least=1)
 
+    @property
+    def _bins_shown(self) -> int:
+        return self.bins
+
     def _likelihood(self, counts: PerColumn[Histogram], names: Sequence[Name]) -> Term:
         columns = [column.bins(self.bins) for column in counts.columns]
         return lookup([(edges, coded(edges, log_shares(n, 1, len(n)))) for edges, n in columns])

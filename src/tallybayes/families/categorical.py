@@ -11,11 +11,13 @@ from ..errors import quoted
 from ..kernels.categories import count_categories
 from ..kernels.cells import Cells, Rows
 from ..kernels.ledger import Ledger, difference
+from ..kernels.parts import Axis
 from ..kernels.scoring import Term
 from ..threads import spread, stretches
 from .counts import PerColumn, Shortfall, more_than, refuse_where, stretch_rows, total
 from .evidence import Classes, Evidence
-from .lookup import Axis, LookupEvidence, Tabled, coded, lookup
+from .learnt import Frequencies, Learnt
+from .lookup import LookupEvidence, Tabled, coded, lookup
 from .smoothing import Smoothed, log_shares
 
 
@@ -77,3 +79,10 @@ class Categorical(Smoothed):
             for name, own in zip(names, counts.columns, strict=True)
         ]
         return LookupEvidence(tables, classes, 2 * self.alpha if self.m is None else self.m)
+
+    def _learnt(self, counts: PerColumn[Categories], names: Sequence[Name]) -> list[Learnt]:
+        def column(name: Name, ledger: Ledger) -> Learnt:
+            values, table = ledger.vocabulary, Frequencies.of_ledger(ledger)
+            return Learnt((name,), self._shares(table, values.__getitem__, values.find))
+
+        return [column(name, own.ledger) for name, own in zip(names, counts.columns, strict=True)]

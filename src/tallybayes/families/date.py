@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 from ..aliases import Name, State
+from ..data.dates import ASPECTS, spelt
 from .counts import PerColumn
 from .evidence import Classes, Evidence
 from .histogram import Histogram
 from .kernel import Kernel
-
-# As data.dates.aspects gives them.
-ASPECTS = ("time", "season", "weekday", "hour")
+from .learnt import Learnt
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,3 +37,9 @@ class Date(Kernel):
             for k, knob in enumerate(evidence.knobs)
         ]
         return evidence
+
+    def _learnt(self, counts: PerColumn[Histogram], names: Sequence[Name]) -> list[Learnt]:
+        return [
+            Learnt((name,), own.shares(12, partial(spelt, aspect)), aspect=aspect)
+            for (name, aspect), own in zip(product(names, ASPECTS), counts.columns, strict=True)
+        ]

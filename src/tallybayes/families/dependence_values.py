@@ -11,12 +11,12 @@ from ..aliases import Array, Floats, Ints, State
 from ..kernels.cells import Cells, Rows
 from ..kernels.dependence import categories_in
 from ..kernels.histogram import MOST_CELLS, count_cells
+from ..kernels.parts import Axis
 from ..kernels.vocabulary import Vocabulary
 from .binned import Binned
 from .categorical import Categorical
 from .family import Family
 from .histogram import Histogram
-from .lookup import Axis
 
 # Pairs cost the square of this, so it is far below what a column keeps on its own.
 PAIRED_CELLS = 128

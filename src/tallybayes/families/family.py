@@ -17,6 +17,7 @@ from ..kernels.cells import Cells, Rows
 from ..kernels.scoring import Term, Vetoed
 from .counts import Counts
 from .evidence import Classes, Evidence
+from .learnt import Learnt
 
 Reads = Literal["number", "counts", "flag", "category", "text", "date", "own"]
 Log = Callable[[Floats], Floats]
@@ -50,6 +51,10 @@ class Family(ABC):
     def _evidence(self, counts: Any, names: Sequence[Name], classes: Classes) -> Evidence:
         """The terms that the tuned method weighs."""
         raise DataError(f"{type(self).__name__} has no tuned form")
+
+    def _learnt(self, counts: Any, names: Sequence[Name]) -> list[Learnt]:
+        """What to show of each column, or of the whole block as one."""
+        return [Learnt((name,)) for name in names]
 
     def _under(self, method: str) -> Family:
         """The family that does the counting. It differs only where a method needs other counts."""

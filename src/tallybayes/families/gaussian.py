@@ -16,6 +16,7 @@ from ..kernels.scoring import Term
 from .counts import stored
 from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
 from .family import Family
+from .learnt import Learnt
 from .moments import FLOOR, Moments, ratio
 
 
@@ -70,6 +71,12 @@ class Gaussian(Family):
 
     def _evidence(self, counts: Moments, names: Sequence[Name], classes: Classes) -> Evidence:
         return BellEvidence(self, counts, names, classes)
+
+    def _learnt(self, counts: Moments, names: Sequence[Name]) -> list[Learnt]:
+        mean, variance = self._curves(counts)
+        mean = np.where(variance > 0, mean, counts.pooled()[1][:, None])
+        columns = zip(names, counts.values[0].T, mean, variance, strict=True)
+        return [Learnt((name,), moments=(n, own, spread)) for name, n, own, spread in columns]
 
 
 def _bell(variance: Floats) -> tuple[Floats, Floats]:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 
-from ..aliases import Floats, Ints, State
+from ..aliases import Floats, Ints, Name, State
 from ..kernels.cells import Cells, Rows
 from ..kernels.histogram import MOST_CELLS, count_cells
 from ..kernels.ledger import difference
 from ..threads import WORTH_A_THREAD, spread
 from .counts import PerColumn, Shortfall, more_than, refuse_where, relabelled, stored
-from .family import Family, Reads
+from .family import Family, Reads, pooled_where_empty
+from .learnt import Frequencies, Learnt, Shares
+from .moments import LARGEST, ratio
 
 _MAGNITUDE = np.int64(2**63 - 1)
 _LARGEST_KEY = int(np.finfo(np.float64).max.view(np.int64))
@@ -85,6 +88,32 @@ class Histogram:
         starts = np.flatnonzero(np.diff(np.floor(bins * self.ranks() + 1e-9), prepend=-1))
         return self.edges()[starts[1:] - 1], np.add.reduceat(self.counts, starts)
 
+    def middles(self) -> Floats:
+        """The number in the middle of each cell."""
+        return _numbers((self.keys << self.shift) + (1 << self.shift >> 1))
+
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """Each class's count, mean and variance, with every number at its cell's middle."""
+        counts = pooled_where_empty(self.counts, ~self.counts.any(axis=0))
+        x, shares = self.middles().clip(-LARGEST, LARGEST), ratio(counts, counts.sum(axis=0))
+        mean = x @ shares
+        return self.counts.sum(axis=0), mean, (shares * (x[:, None] - mean) ** 2).sum(axis=0)
+
+    def shares(self, bins: int, spell: Callable[[float], str] = "{:.6g}".format) -> Shares:
+        """The counts in bins, each named by the least and the greatest number learnt there."""
+        edges, counts = self.bins(bins)
+        middles = self.middles()
+        ends = [0, *np.searchsorted(middles, edges, "right"), len(middles)]
+
+        def name(bin: int) -> str:
+            low, high = spell(middles[ends[bin]]), spell(middles[ends[bin + 1] - 1])
+            return low if low == high else f"{low} to {high}"
+
+        def find(x: float) -> int:
+            return int(np.searchsorted(edges, x))
+
+        return Shares(Frequencies.of_table(counts), counts.sum(axis=0), 1, len(counts), name, find)
+
 
 def _numbers(keys: Ints) -> Floats:
     return np.asarray((keys ^ (keys >> 63 & _MAGNITUDE)).view(np.float64))
@@ -100,6 +129,16 @@ class HistogramFamily(Family):
 
         jobs = jobs if cells.work > WORTH_A_THREAD else 1
         return PerColumn(spread(column, range(cells.width), jobs))
+
+    def _learnt(self, counts: PerColumn[Histogram], names: Sequence[Name]) -> list[Learnt]:
+        return [
+            Learnt((name,), own.shares(self._bins_shown), moments=own.moments())
+            for name, own in zip(names, counts.columns, strict=True)
+        ]
+
+    @property
+    def _bins_shown(self) -> int:
+        return 10
 
     def _restore(self, state: State, classes: int, columns: int) -> PerColumn[Histogram]:
         def column(shift: int, keys: Ints, counts: Floats) -> Histogram:

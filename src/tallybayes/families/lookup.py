@@ -10,15 +10,13 @@ import numpy as np
 from ..aliases import Floats, Name
 from ..kernels.cells import Cells
 from ..kernels.lookup import FIRST_CODE, MISSING_CODE, Grid, Lookup
+from ..kernels.parts import Axis
 from ..kernels.scoring import Term
 from ..kernels.vocabulary import Vocabulary
 from .evidence import Classes, Evidence, Held, Knob, LeftOut, lift
 
 # Tuning pulls a weight towards this share of its default.
 REST = 0.4
-
-# Categories, the edges between the cells of a number, or None for no and yes.
-Axis = Vocabulary | Floats | None
 
 
 def coded(axis: Axis, scores: Floats, missing: Floats | float = 0.0) -> Floats:

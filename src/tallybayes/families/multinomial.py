@@ -16,6 +16,7 @@ from ..kernels.scoring import Term
 from .counts import Sums, refuse_where, stored
 from .evidence import Classes, Evidence, Held
 from .family import Log, pooled_where_empty, with_zeros
+from .learnt import Frequencies, Learnt
 from .linear import class_sums
 from .smoothing import Smoothed
 from .wide import Stored, WideEvidence
@@ -62,8 +63,7 @@ class Multinomial(Smoothed):
         table = counts.values[0].T
         overall = table.sum(axis=1, keepdims=True)
         seen = overall[:, 0] > 0
-        numbers = cache(lambda: {class_key(name): j for j, name in enumerate(names)})
-        pseudo, pseudo_total = self._pseudo_counts(seen, lambda key: numbers().get(key, -1))
+        pseudo, pseudo_total = self._pseudo_counts(seen, _finder(names))
         table = pooled_where_empty(table, table.sum(axis=0) + pseudo_total == 0)
         pseudo[~seen] = 1
 
@@ -77,6 +77,15 @@ class Multinomial(Smoothed):
 
     def _evidence(self, counts: Sums, names: Sequence[Name], classes: Classes) -> Evidence:
         return WideCounts(self, counts.values[0].T, names, classes)
+
+    def _learnt(self, counts: Sums, names: Sequence[Name]) -> list[Learnt]:
+        table = Frequencies.of_table(counts.values[0].T)
+        return [Learnt(names, self._shares(table, names.__getitem__, _finder(names)), bag=True)]
+
+
+def _finder(names: Sequence[Name]) -> Callable[[Name], int]:
+    numbers = cache(lambda: {class_key(name): j for j, name in enumerate(names)})
+    return lambda name: numbers().get(class_key(name), -1)
 
 
 class WideCounts(WideEvidence):

@@ -13,6 +13,7 @@ from ..aliases import Floats
 from ..data.labels import class_key
 from ..errors import DataError
 from .family import Family, pooled_where_empty
+from .learnt import Frequencies, Shares
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +51,12 @@ class Smoothed(Family):
         rest = seen & np.isnan(given)
         given[rest] = max(1 - sum((self.p or {}).values()), 0) / max(int(rest.sum()), 1)
         return self.m * np.where(seen, given, 0.0), self.m
+
+    def _shares(
+        self, counts: Frequencies, name: Callable[[int], object], find: Callable[[Any], int]
+    ) -> Shares:
+        pseudo = self._pseudo_counts(counts.by_value > 0, find)
+        return Shares(counts, counts.by_class(), *pseudo, name, find)
 
 
 def log_shares(counts: Floats, pseudo: Floats | float, pseudo_total: float) -> Floats:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ from ..kernels.words import Amount, WordScores
 from .bernoulli import Bernoulli
 from .counts import PerColumn
 from .family import Family, Log, with_zeros
+from .learnt import Frequencies, Learnt, Shares
+from .moments import ratio
 from .multinomial import Multinomial
 from .views import Views
 from .words import Words
@@ -62,6 +64,25 @@ class Text(Family):
                 terms.append(_multinomial(model, table, present))
         return Total(terms)
 
+    def _learnt(self, counts: PerColumn[Words], names: Sequence[Name]) -> list[Learnt]:
+        def column(words: Words) -> Shares:
+            model, tokens = self.counts or Multinomial(), words.ledgers[0].vocabulary
+            table, (present, features, totals) = (
+                Frequencies.of_ledger(words.ledgers[0]),
+                words.sums[0],
+            )
+            if len(words.ledgers) > 1:
+                # The tuned method counts a share of each document. This is about the documents.
+                table.counts = table.counts * ratio(features, totals)[table.labels]
+                model = Bernoulli()
+            if isinstance(model, Multinomial):
+                return model._shares(table, tokens.__getitem__, tokens.find)
+            alpha = model.alpha
+            return Shares(table, present, alpha, 2 * alpha, tokens.__getitem__, tokens.find)
+
+        columns = zip(names, counts.columns, strict=True)
+        return [Learnt((name,), column(words), bag=True) for name, words in columns]
+
 
 class _Table:
     """A column's [words, classes] counts without the zeros, so scores are relative to a zero's."""
@@ -86,10 +107,17 @@ class _Table:
                 self.sizes + self.seen,
             )
 
-    def term(self, scores: Floats, own: Floats, each: Floats, bias: Floats, once: bool) -> Term:
+    def term(
+        self,
+        scores: Floats,
+        own: Floats,
+        each: Floats,
+        bias: Floats,
+        absence: Callable[[int], Floats] | None = None,
+    ) -> Term:
         return WordScores(
             self.columns, self.j, self.vocabulary, self.sizes, self.labels,
-            scores, own * self.seen, each, bias, once,
+            scores, own * self.seen, each, bias, absence,
         )  # fmt: skip
 
 
@@ -106,7 +134,7 @@ def _multinomial(model: Multinomial, table: _Table, present: Floats) -> Term:
         absent = model._score(log, np.zeros(1), overall, pseudo)
         scores = model._score(log, table.counts, overall[words], pseudo[words]) - absent[words]
         each = -model._score(log, totals, overall.sum(), pseudo_total)
-        return table.term(scores, absent, each, np.zeros(classes), once=False)
+        return table.term(scores, absent, each, np.zeros(classes))
 
     return with_zeros(build, bool(pseudo.all() and table.seen.any()))
 
@@ -121,6 +149,11 @@ def _bernoulli(model: Bernoulli, table: _Table, present: Floats) -> Term:
         rare_yes, rare_no = map(log, model._chances(np.zeros(classes), present))
         nothing = table.seen.sum() * rare_no + np.bincount(labels, no - rare_no[labels], classes)
         each = rare_yes - rare_no
-        return table.term(yes - no - each[labels], np.zeros(1), each, nothing, once=True)
+        counts = Frequencies(len(table.sizes), classes, table.words, labels, table.counts)
+
+        def absence(word: int) -> Floats:
+            return log(model._chances(counts.line(word), present)[1])
+
+        return table.term(yes - no - each[labels], np.zeros(1), each, nothing, absence)
 
     return with_zeros(build, model.alpha > 0)

@@ -11,9 +11,12 @@ from .lanes cimport (LANES, add_scaled, add_shape_terms, blend_shapes, count_sha
 from .ledger cimport AHEAD, Ledger, Line
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport Document, close, drop_repeats, list_features, read, unit_share
+from .tokens cimport (Document, close, drop_repeats, feature_strings, list_features, read,
+                      unit_share)
 
 import numpy as np
+
+from .shares import Kind, Share
 
 cdef enum:
     SHAPES = 3
@@ -202,6 +205,31 @@ cdef class Blend(Term):
                     for i in range(line.size):
                         scores[labels[i]] += own[i]
         return 0
+
+    def shares(self, Cells cells not None):
+        require(cells.rows > 0, "a row")
+        cdef double[::1] n = np.zeros(self.classes + LANES)
+        cdef double[:, ::1] out
+        cdef Document document, one
+        cdef Py_ssize_t view, k
+        shares = []
+        memset(&document, 0, sizeof(document))
+        try:
+            read(&document, cells.strings(self.j)[0])
+            for view in range(self.views):
+                list_features(&document, view)
+                drop_repeats(&document)
+                out = scores = np.zeros((document.count, self.classes))
+                for k in range(document.count):
+                    one.features, one.count = document.features + k, 1
+                    self.visit(self.ledgers[view], view, &one, &self.scales[view, 0], &n[0],
+                               &out[k, 0], NULL, NULL)
+                scores *= unit_share(document.count)
+                for feature, own in zip(feature_strings(&document), scores):
+                    shares.append(Share(Kind.FEATURE, (self.j,), own, feature, view))
+        finally:
+            close(&document)
+        return shares
 
     def left_out(self, Cells cells not None, const double[:, ::1] left not None,
                  const double[:, ::1] totals not None, Py_ssize_t start, Py_ssize_t stop,

@@ -11,6 +11,8 @@ from .scoring cimport Term
 
 import numpy as np
 
+from .parts import Mixture
+
 cdef enum:
     TILE = 32
 
@@ -25,6 +27,7 @@ cdef class Space:
 
     cdef readonly Py_ssize_t size
     cdef readonly Grid grid
+    cdef object coordinates
     cdef const int32_t[::1] columns, places, unseen
     cdef const double[:, ::1] measures
     cdef bint coded
@@ -34,7 +37,7 @@ cdef class Space:
         require(grid.plain and np.isfinite(table).all() and (abs(table[:, :2]) < 1e6).all()
                 and (0 <= table[:, 0]).all() and (table[:, 0] < grid.columns).all(), "coordinates")
         self.grid, self.size, self.measures = grid, len(table), table[:, 2:].copy()
-        columns = table[:, 0].astype(np.int32)
+        self.coordinates, columns = table, table[:, 0].astype(np.int32)
         self.columns, self.coded = columns, (table[:, 1] >= 0).any()
         self.unseen = grid.starts[columns].astype(np.int32)
         self.places = np.where(table[:, 1] < 0, -1, grid.starts[columns] + table[:, 1]).astype("i4")
@@ -146,6 +149,7 @@ cdef class Clouds(Term):
     """
 
     cdef Space space
+    cdef object maps
     cdef Py_ssize_t count, span
     cdef double weight, tails, floor
     cdef const int32_t[::1] owners
@@ -171,7 +175,7 @@ cdef class Clouds(Term):
         maps[:self.count, :, 1:] = np.linalg.inv(roots)
         shifted = np.einsum("gki,gi->gk", maps[:self.count, :, 1:], means)
         maps[:self.count, :, 0] = -shifted
-        lines = maps[:, np.tri(d, d + 1, 1, dtype=bool)]
+        self.maps, lines = maps[:self.count], maps[:, np.tri(d, d + 1, 1, dtype=bool)]
         self.table = np.concatenate(
             [lines[g:g + 6 * LANES].T.reshape(-1) for g in range(0, self.span, 6 * LANES)])
         if tails:
@@ -248,6 +252,12 @@ cdef class Clouds(Term):
 
     cdef int add(self, Cells cells, Py_ssize_t start, Py_ssize_t n, double* out) except -1 nogil:
         return self.run(cells, start, n, NULL, NULL, out, self.width)
+
+    def parts(self):
+        peaks = np.array(self.peaks) if self.tails else np.zeros(self.count)
+        return [Mixture(self.space.grid.owners[1:], self.space.coordinates, np.array(self.owners),
+                        self.maps * np.tri(self.space.size, self.space.size + 1, 1),
+                        np.array(self.freedom), peaks, self.tails, self.floor, self.weight)]
 
     def left_out(self, Cells cells not None, const int32_t[::1] own not None,
                  const double[::1] left not None, Py_ssize_t start, Py_ssize_t stop):

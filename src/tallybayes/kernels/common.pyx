@@ -8,10 +8,12 @@ from .cells cimport Cells, Rows
 from .lanes cimport add_scaled_rows, require
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport TOKENS, Document, close, list_features, read
+from .tokens cimport PAIRS, TOKENS, Document, close, list_features, read
 from .vocabulary cimport Dictionary, Vocabulary, find, make_room
 
 import numpy as np
+
+from .shares import Kind, Share
 
 cdef enum:
     MOST = 1024
@@ -145,3 +147,12 @@ cdef class CommonScores(Term):
         finally:
             close(&document)
         return 0
+
+    def shares(self, cells):
+        vector, slopes = vectors(cells, self.listed)[0], self.unpadded(self.slopes)
+        shares = [Share(Kind.CONSTANT, (), slopes[self.listed.size])]
+        for number in np.flatnonzero(vector[:self.listed.size]):
+            word = self.listed.vocabulary[number]
+            view = <int>PAIRS if " " in word else <int>TOKENS
+            shares.append(Share(Kind.FEATURE, (0,), vector[number] * slopes[number], word, view))
+        return shares

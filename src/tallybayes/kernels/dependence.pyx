@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .categories cimport FIRST, SMALL, code_categories
+from .categories cimport FIRST, MISSING, SMALL, code_categories
 from .cells cimport Cells, Rows
 from .lanes cimport add_rows, require, resized
 from .lookup cimport Grid
@@ -13,6 +13,9 @@ from .scoring cimport Term
 from .vocabulary cimport Vocabulary
 
 import numpy as np
+
+from .parts import Average, Opaque, Table
+from .shares import Kind, Share
 
 # A key holds, from the top: the second column, the two values, and the class.
 cdef enum:
@@ -160,6 +163,43 @@ cdef class Linked(Term):
             free(places)
         return 0
 
+    def parts(self):
+        sizes, links = np.diff(self.grid.starts), np.asarray(self.links)
+        if (sizes[links[:, 0]] * sizes[links[:, 1]]).sum() * self.classes > 1 << 24:
+            return [Opaque(range(self.columns), "its tables of pairs are too large")]
+        own, tables = self.grid.written(self.unpadded(self.own)), []
+        codes, cells = np.split(self.codes, self.grid.starts[1:]), np.asarray(self.cells)
+        for parent, child, width, first, _, _ in links.tolist():
+            dense = np.zeros(((codes[parent].max() + 1) * width, self.classes))
+            span = slice(*np.searchsorted(cells, [first, first + len(dense)]))
+            np.add.at(dense, (cells[span] - first, np.asarray(self.labels)[span]),
+                      np.asarray(self.scores)[span])
+            dense = dense.reshape(-1, width, self.classes)[np.ix_(codes[parent], codes[child])]
+            tables.append(Table((parent, child), own[parent].axes + own[child].axes, dense))
+        return own + self.joined(tables)
+
+    def joined(self, tables):
+        return tables
+
+    cdef object seeing(self, Cells cells, shown):
+        """The first row's scores if only these columns had their values."""
+        require(cells is not None and cells.rows > 0, "a row")
+        codes = np.full(self.columns, MISSING)
+        codes[shown] = self.grid.places(cells)[shown, 0]
+        cdef int32_t[::1] places = (self.grid.starts[:self.columns] + codes).astype(np.int32)
+        cdef double[::1] out = np.zeros(self.width)
+        add_rows(&out[0], &self.own[0], self.width, &places[0], self.columns, 1)
+        self.combine(&places[0], 1, &out[0])
+        return self.unpadded(out)[0]
+
+    def shares(self, cells):
+        """What each column adds, shown after its parent."""
+        parents = {child: parent for parent, child in np.asarray(self.links)[:, :2].tolist()}
+        order = [j for j in range(self.columns) if j not in parents] + list(parents)
+        steps = np.diff([self.seeing(cells, order[:n]) for n in range(len(order) + 1)], axis=0)
+        return [Share(Kind.GIVEN, (j, parents[j]), own) if j in parents else
+                Share(Kind.CELLS, (j,), own) for j, own in zip(order, steps)]
+
 
 cdef class Averaged(Linked):
     """In place of the sum over links, the log of the mean over parents of exp(a parent's score).
@@ -209,6 +249,20 @@ cdef class Averaged(Linked):
                     add_rows(out + r * width, &self.fallback[0], width, places + i * n + r, 1, 1)
         free(score)
         return 0
+
+    def joined(self, tables):
+        openings = self.grid.written(self.unpadded(self.opening))
+        sums = [[own, *[t for t in tables if t.columns[0] == j]] for j, own in enumerate(openings)]
+        fit = np.split(np.array(self.fit, bool), self.grid.starts[1:self.columns])
+        fallback = self.grid.written(self.unpadded(self.fallback))
+        return [Average([own.axes[0] for own in openings], fit, sums, fallback)]
+
+    def shares(self, cells):
+        """An average is no sum. So each column gets what it says alone, and the rest is one share."""
+        every = list(range(self.columns))
+        alone = [Share(Kind.CELLS, (j,), self.seeing(cells, [j])) for j in every]
+        rest = self.seeing(cells, every) - sum([share.scores for share in alone])
+        return [*alone, Share(Kind.DEPENDENCE, tuple(every), rest)]
 
 
 cdef bint within(numbers, ends) except -1:

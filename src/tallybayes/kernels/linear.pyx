@@ -11,6 +11,9 @@ from .scoring cimport Term
 
 import numpy as np
 
+from .parts import Slopes
+from .shares import MOST_ABSENT, Kind, Share
+
 
 def sum_dense(Cells cells, Rows rows not None, Py_ssize_t start, Py_ssize_t stop, bint flags):
     """[2, classes, columns]: the sums (of x != 0, with `flags`), and the weight that is missing."""
@@ -129,3 +132,24 @@ cdef class Linear(Term):
         finally:
             release(&entries)
         return 0
+
+    def parts(self):
+        missing = self.unpadded(self.missing) if self.flags else None
+        return [Slopes(self.unpadded(self.bias)[0], self.unpadded(self.slopes), missing, self.damped)]
+
+    def shares(self, Cells cells not None):
+        (part,), (starts, columns, x) = self.parts(), cells.to_sparse(self.flags)
+        columns, x = columns[:starts[1]], x[:starts[1]]
+        present = x == x
+        x = present * 1.0 if self.flags else np.nan_to_num(x)
+        x = np.sqrt(x / (x.sum() or 1)) if self.damped else x
+        scores, rest = x[:, None] * part.slopes[columns], Share(Kind.CONSTANT, (), part.bias)
+        if self.flags:
+            # The bias holds each column's no, which `missing` takes back.
+            scores[present] -= part.missing[columns[present]]
+            rest = Share(Kind.ABSENT, (), part.bias + part.missing[columns].sum(axis=0))
+            if self.columns <= MOST_ABSENT:
+                every = -part.missing
+                every[columns] = scores
+                return [Share(Kind.CELLS, (j,), own) for j, own in enumerate(every)]
+        return [rest, *[Share(Kind.CELLS, (j,), own) for j, own in zip(columns.tolist(), scores)]]

@@ -11,6 +11,9 @@ from .vocabulary cimport Vocabulary
 
 import numpy as np
 
+from .parts import Table
+from .shares import Kind, Share
+
 UNSEEN_CODE, MISSING_CODE, FIRST_CODE = UNSEEN, MISSING, FIRST
 
 
@@ -115,6 +118,17 @@ cdef class Grid:
             plan += 2 + 2 * plan[1]
         return 0
 
+    def written(self, scores):
+        """A Table for each of the grid's, from [places, classes] scores."""
+        cdef Py_ssize_t at = 0
+        plan, tables = np.asarray(self.plan).tolist(), []
+        for t in range(self.tables):
+            own = plan[at + 2:at + 2 + 2 * plan[at + 1]]
+            lines = scores[self.starts[t]:self.starts[t + 1]].reshape(*own[1::2], scores.shape[1])
+            tables.append(Table(tuple(own[::2]), [self.owners[1 + j] for j in own[::2]], lines))
+            at += 2 + len(own)
+        return tables
+
     def places(self, Cells cells not None):
         """[tables, rows]: each row's place, counted from the start of its table."""
         require(cells.width == self.columns, "cells that fit the grid")
@@ -173,3 +187,10 @@ cdef class Lookup(Term):
         finally:
             free(places)
         return 0
+
+    def parts(self):
+        return self.grid.written(self.unpadded(self.scores))
+
+    def shares(self, cells):
+        return [Share(Kind.CELLS, table.columns, table.scores.reshape(-1, self.classes)[place])
+                for table, place in zip(self.parts(), self.grid.places(cells)[:, 0])]

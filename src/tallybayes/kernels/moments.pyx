@@ -11,6 +11,9 @@ from .scoring cimport Term
 
 import numpy as np
 
+from .parts import Bell
+from .shares import Kind, Share
+
 
 cdef int add_whole(Cells cells, Rows rows, Py_ssize_t start, Py_ssize_t n, double* buffer,
                    double[:, :, ::1] quick, int64_t[::1] sizes, double[:, :, ::1] out) except -1 nogil:
@@ -102,3 +105,16 @@ cdef class Bells(Term):
         finally:
             free(buffer)
         return 0
+
+    def parts(self):
+        table = self.unpadded(self.table)
+        return [Bell(j, *table[4 * j:4 * j + 4]) for j in range(self.columns)]
+
+    def shares(self, Cells cells not None):
+        require(cells.width == self.columns and cells.rows > 0, "cells that fit the term")
+        cdef double[::1] x = np.empty(self.columns), out = np.zeros(self.columns * self.width)
+        cdef const double* row = cells.numbers(0, 1, &x[0])
+        cdef Py_ssize_t j
+        for j in range(self.columns):
+            add_bells(&out[j * self.width], &self.table[4 * j * self.width], self.width, row + j, 1, 1)
+        return [Share(Kind.CELLS, (at,), own) for at, own in enumerate(self.unpadded(out))]

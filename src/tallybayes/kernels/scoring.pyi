@@ -3,6 +3,8 @@ from enum import IntEnum
 
 from ..aliases import Floats, Label
 from .cells import Cells
+from .parts import Part
+from .shares import Share
 
 class Output(IntEnum):
     JOINT = 0
@@ -14,6 +16,8 @@ class Term:
     classes: int
     columns: int
     def expect(self, work: int, spread: Callable[..., object]) -> None: ...
+    def parts(self) -> list[Part]: ...
+    def shares(self, cells: Cells) -> list[Share]: ...
 
 class Vetoed(Term):
     def __init__(self, finite: Term, zeros: Term) -> None: ...

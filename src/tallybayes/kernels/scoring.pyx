@@ -10,6 +10,9 @@ from .lanes cimport exponentiate, require, resized
 
 import numpy as np
 
+from .parts import Opaque, Veto
+from .shares import Kind, Share
+
 
 cpdef enum Output:
     JOINT = 0
@@ -40,6 +43,19 @@ cdef class Term:
     cpdef expect(self, Py_ssize_t work, spread):
         """Gets ready for a batch with this much work. spread(function, items) has the threads."""
 
+    def parts(self):
+        """The term written out. See parts.py."""
+        return [Opaque(range(self.columns), "its evidence depends on the tokeniser")]
+
+    def shares(self, Cells cells not None):
+        """Where the first row's scores come from. See shares.py."""
+        scores = np.empty((1, self.classes))
+        Sum(np.zeros(self.classes), [self]).score([cells], 0, 1, JOINT, scores)
+        return [Share(Kind.POINT, tuple(range(self.columns)), scores[0])]
+
+    def unpadded(self, table):
+        return np.asarray(table).reshape(-1, self.width)[:, :self.classes]
+
 
 cdef class Vetoed(Term):
     """A term with log 0 in it: the finite part, and a term that counts the zeros."""
@@ -64,6 +80,15 @@ cdef class Vetoed(Term):
         finally:
             free(zeros)
         return 0
+
+    def parts(self):
+        return [Veto(self.finite.parts(), self.zeros.parts())]
+
+    def shares(self, cells):
+        shares = self.finite.shares(cells)
+        for share, zeros in zip(shares, self.zeros.shares(cells), strict=True):
+            share.scores = np.where(zeros.scores > 0, -np.inf, share.scores)
+        return shares
 
 
 cdef class Total(Term):
@@ -96,6 +121,12 @@ cdef class Total(Term):
     cpdef expect(self, Py_ssize_t work, spread):
         for term in self.terms:
             term.expect(work // self.count, spread)
+
+    def parts(self):
+        return [part for term in self.terms for part in term.parts()]
+
+    def shares(self, cells):
+        return [share for term in self.terms for share in term.shares(cells)]
 
 
 cdef inline Py_ssize_t best_of(const double* scores, Py_ssize_t classes) noexcept nogil:

@@ -35,6 +35,7 @@ cdef int read(Document* document, Span cell) except -1 nogil
 cdef int read_for(Document* document, Span cell, int view) except -1 nogil
 cdef int list_features(Document* document, int view) except -1 nogil
 cdef int drop_repeats(Document* document) except -1 nogil
+cdef list feature_strings(const Document* document)
 cdef void close(Document* document) noexcept nogil
 
 

@@ -290,22 +290,28 @@ cdef void close(Document* document) noexcept nogil:
     free(document.slots)
 
 
+cdef list feature_strings(const Document* document):
+    cdef const Probe* probe
+    cdef Span span
+    cdef list found = []
+    for i in range(document.count):
+        probe = &document.features[i]
+        span = (Span(<const char*>probe.key.low, probe.key.high << 8 >> 8)
+                if is_long(probe.key) else Span(<const char*>&probe.key, probe.key.high >> 56))
+        found.append(PyUnicode_DecodeUTF8(span.data, span.size, NULL))
+    return found
+
+
 def features(str text not None, int view=TOKENS):
     """The features of a text in one view, in order, as strings."""
     cdef Document document
     cdef Span span
-    cdef Probe* probe
-    cdef list owners = [], found = []
+    cdef list owners = []
     span_of(text, &span, owners)
     memset(&document, 0, sizeof(document))
     try:
         read(&document, span)
         list_features(&document, view)
-        for i in range(document.count):
-            probe = &document.features[i]
-            span = (Span(<const char*>probe.key.low, probe.key.high << 8 >> 8)
-                    if is_long(probe.key) else Span(<const char*>&probe.key, probe.key.high >> 56))
-            found.append(PyUnicode_DecodeUTF8(span.data, span.size, NULL))
+        return feature_strings(&document)
     finally:
         close(&document)
-    return found

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from enum import IntEnum
 
 from ..aliases import Array, Floats, Ints
@@ -27,5 +28,5 @@ class WordScores(Term):
         own: Floats,
         each: Floats,
         bias: Floats,
-        once: bool,
+        absence: Callable[[int], Floats] | None,
     ) -> None: ...

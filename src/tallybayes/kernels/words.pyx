@@ -9,10 +9,15 @@ from .lanes cimport prefetch, require, resized
 from .ledger cimport Bag
 from .scoring cimport Term
 from .strings cimport Span
-from .tokens cimport TOKENS, Document, close, list_features, read, read_for, unit_share
+from .tokens cimport (TOKENS, Document, close, feature_strings, list_features, read, read_for,
+                      unit_share)
 from .vocabulary cimport Dictionary, Vocabulary, fetch_slot, find, intern
 
+from collections import Counter
+
 import numpy as np
+
+from .shares import MOST_ABSENT, Kind, Share
 
 
 cpdef enum Amount:
@@ -81,7 +86,8 @@ def count_words(Cells cells, Py_ssize_t j, Rows rows not None, const int64_t[::1
 
 cdef class WordScores(Term):
     """For a text in column j: bias, plus for each token that has counts, each[class] + own[word]
-    + the scores listed for the word. With `once`, a repeated token counts once.
+    + the scores listed for the word. With `absence`, a repeated token counts once, and
+    absence(word) is that word's part of the bias.
 
     `sizes`, `labels` and `scores` are laid out as Ledger.entries lays out counts.
     """
@@ -89,18 +95,20 @@ cdef class WordScores(Term):
     cdef Vocabulary vocabulary
     cdef Py_ssize_t j
     cdef bint once
+    cdef object absence
     cdef const int64_t[::1] starts
     cdef const uint16_t[::1] labels
     cdef const double[::1] scores, own, each, bias
 
     def __cinit__(self, Py_ssize_t columns, Py_ssize_t j, Vocabulary vocabulary not None, sizes,
-                  labels, scores, own, each, bias, bint once):
+                  labels, scores, own, each, bias, absence):
         self.shape(columns, len(bias))
         self.starts = np.concatenate([[0], np.cumsum(sizes, dtype=np.uint32)]).astype(np.int64)
         require(sizes.dtype == np.uint16 and len(sizes) == len(own) == len(vocabulary)
                 and len(labels) == len(scores) == self.starts[len(sizes)]
                 and labels.max(initial=0) < self.classes, "scores for each word")
-        self.vocabulary, self.j, self.once = vocabulary, j, once
+        self.vocabulary, self.j = vocabulary, j
+        self.absence, self.once = absence, absence is not None
         self.labels, self.scores, self.own = labels, scores, np.ascontiguousarray(own)
         self.each, self.bias = self.padded(each), self.padded(bias)
 
@@ -163,3 +171,35 @@ cdef class WordScores(Term):
             close(&document)
             free(seen)
         return 0
+
+    def shares(self, Cells cells not None):
+        require(cells.rows > 0, "a row")
+        cdef Span text = cells.strings(self.j)[0]
+        cdef Document document
+        cdef Py_ssize_t word
+        if text.size < 0:
+            return []
+        memset(&document, 0, sizeof(document))
+        try:
+            read(&document, text)
+            list_features(&document, TOKENS)
+            tokens = Counter(feature_strings(&document))
+        finally:
+            close(&document)
+        shares, seen = [], np.diff(self.starts) > 0
+        (bias,), (each,) = self.unpadded(self.bias), self.unpadded(self.each)
+        for token, times in tokens.items():
+            scores, word = np.zeros(self.classes), self.vocabulary.find(token)
+            if word >= 0 and seen[word]:
+                span, scores = slice(self.starts[word], self.starts[word + 1]), each + self.own[word]
+                scores[np.asarray(self.labels)[span]] += np.asarray(self.scores)[span]
+                scores = scores + self.absence(word) if self.once else scores * times
+                bias = bias - self.absence(word) if self.once else bias
+            shares.append(Share(Kind.FEATURE, (self.j,), scores, token))
+        if not self.once:
+            return shares
+        if seen.sum() > MOST_ABSENT:
+            return [*shares, Share(Kind.ABSENT, (self.j,), bias)]
+        absent = [word for word in np.flatnonzero(seen) if self.vocabulary[word] not in tokens]
+        return shares + [Share(Kind.ABSENT, (self.j,), self.absence(word), self.vocabulary[word])
+                         for word in absent]

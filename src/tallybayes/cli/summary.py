@@ -1,0 +1,22 @@
+"""Show what a model has learnt: priors, each column's importance, means and telling values.
+
+examples:
+  tallybayes summary model.tb
+  tallybayes summary model.tb --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+
+
+def run(args: Namespace) -> None:
+    from ..model import load
+    from . import results
+
+    results.show(load(args.model).summary(), args.json)

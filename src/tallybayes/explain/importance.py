@@ -1,0 +1,75 @@
+"""How much a column says about the class, and which of its values say the most."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..aliases import Floats
+from ..families.evidence import lift
+from ..families.learnt import Frequencies, Learnt
+from ..families.moments import ratio
+
+# Rows' worth of doubt: of a value's classes, and of a word's, since there are so many to pick from.
+VALUE_DOUBT, WORD_DOUBT = 2.0, 20.0
+
+
+def importance(learnt: Learnt, weights: Floats) -> float:
+    """The share of the classes' entropy that the column removes on its own, from 0 to 1.
+
+    Words are taken to be independent, so theirs is an upper bound.
+    """
+    prior = weights / weights.sum()
+    if learnt.shares is not None:
+        gain = _gain_of_values(learnt.shares.frequencies)
+    else:
+        gain = 0.0 if learnt.moments is None else _gain_of_bells(*learnt.moments)
+    return float(np.clip(ratio(gain / weights.sum(), -prior @ np.log(prior)), 0, 1))
+
+
+def _unit(table: Frequencies) -> float:
+    """What one row weighs."""
+    return float(table.counts.min(initial=1))
+
+
+def _expected(table: Frequencies) -> Floats:
+    totals = table.by_class()
+    return ratio(totals, totals.sum())[table.labels]
+
+
+def _gain_of_values(table: Frequencies) -> float:
+    """In nats over all rows, each left out of its own count, so that an id gains nothing."""
+    unit = _unit(table)
+    rest, overall = table.counts / unit - 1, table.by_value[table.values] / unit - 1
+    return float(table.counts @ np.log(lift(rest, overall, _expected(table), VALUE_DOUBT)))
+
+
+def _gain_of_bells(counts: Floats, means: Floats, variances: Floats) -> float:
+    """The same for a normal curve in each class, by Gauss-Hermite quadrature."""
+    held = (counts > 0) & (variances > 0)
+    counts, means, spreads = counts[held], means[held], np.sqrt(variances[held])
+    nodes, masses = np.polynomial.hermite_e.hermegauss(16)
+    gain = 0.0
+    for c, count in enumerate(counts):
+        z = (means[c] + spreads[c] * nodes[:, None] - means) / spreads
+        logs = -0.5 * z**2 - np.log(spreads)
+        overall = np.logaddexp.reduce(logs + np.log(counts / counts.sum()), axis=1)
+        gain += count * masses @ (logs[:, c] - overall) / masses.sum()
+    return float(gain)
+
+
+def telling(table: Frequencies, most: int, *, bag: bool) -> list[list[tuple[int, float]]]:
+    """For each class, the values that speak most for it, with how many times likelier they make it.
+
+    A value must be both common in the class and particular to it.
+    """
+    unit = _unit(table)
+    counts, overall = table.counts / unit, table.by_value[table.values] / unit
+    lifts = lift(counts, overall, _expected(table), WORD_DOUBT if bag else VALUE_DOUBT)
+    merit = np.log(lifts) * np.cbrt(counts)
+    found = np.flatnonzero(merit > 1e-9)
+    found = found[np.lexsort((-merit[found], table.labels[found]))]
+    starts = np.searchsorted(table.labels[found], np.arange(1, table.classes))
+    return [
+        list(zip(table.values[own[:most]].tolist(), lifts[own[:most]].tolist(), strict=True))
+        for own in np.split(found, starts)
+    ]
