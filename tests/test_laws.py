@@ -1,6 +1,7 @@
 """The laws of a tally, for every method, on every family and on a mixed table."""
 
 import copy
+import json
 import pickle
 from dataclasses import dataclass
 
@@ -220,3 +221,29 @@ def test_the_number_of_threads_does_not_matter(start):
         model.n_jobs = jobs
         scores.append(model.partial_fit(X, y, weights).predict_joint_log_proba(X))
     assert np.array_equal(*scores)
+
+
+@law
+def test_prior_plus_evidence_gives_the_probabilities(start, recipe):
+    trial = Trial(*start, *recipe)
+    for model in (start[0], trial.learn()):
+        expected = model.predict_proba(trial.asked)
+        for i in range(3):
+            told = model.explain({name: cells[i] for name, cells in trial.asked.items()}).to_dict()
+            lines = [told["prior"], *(line["log"] for line in told["evidence"])]
+            joint = np.array([[line[label] for label in model.classes_] for line in lines]).sum(0)
+            assert_close(np.exp(joint - np.logaddexp.reduce(joint)), expected[i])
+            assert_close(list(told["probabilities"].values()), expected[i])
+
+
+@law
+def test_every_model_prints_its_summary_and_explanations(start, recipe):
+    trial = Trial(*start, *recipe)
+    model = trial.learn()
+    facts = model.summary().to_dict()
+    json.dumps(facts, allow_nan=False)
+    assert all(0 <= column["importance"] <= 1 for column in facts["columns"])
+    assert_close(sum(facts["priors"].values()), 1)
+    row = {name: cells[0] for name, cells in trial.asked.items()}
+    assert f"Answer: {model.predict_one(row)} " in str(model.explain(row))
+    assert "importance" in str(model.summary())
