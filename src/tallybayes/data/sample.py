@@ -1,20 +1,23 @@
-"""A seeded sample of the whole input, taken in one pass with bounded memory."""
+"""Seeded samples of the whole input, taken in one pass with bounded memory."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..aliases import Floats, Label
+from ..aliases import Floats, Label, Name
 from ..errors import DataError
 from ..kernels.strings import Strings
 from .columns import Column, joined
+from .inference import SURVEYED
 from .labels import Labelled
 from .table import Table, row_number
 
 # A sample stops growing at this many bytes, so wide rows and long documents give fewer rows.
 MOST_BYTES = 48 << 20
+MOST_COLUMN_BYTES = 4 << 20
 
 
 class Sampler:
@@ -23,9 +26,9 @@ class Sampler:
     A ticket depends only on the row's place in the input, not on how the input is cut up.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, seed: int = 0) -> None:
         self.size = size
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(seed)
         self._bar = 1.0
         # The latest batch waits, so that an input of one batch is never copied.
         self._waiting: Labelled | None = None
@@ -39,6 +42,15 @@ class Sampler:
             if len(self._tickets) > 2 * self.size or self._bytes.sum() > 1.5 * MOST_BYTES:
                 self._pieces = [_join([self._best()])]
         self._waiting = batch
+
+    def extend(self, other: Sampler) -> None:
+        """Takes in the sample of the rows that follow, which was drawn with another seed."""
+        self._draw()
+        other._draw()
+        self._bar = min(self._bar, other._bar)
+        self._pieces += other._pieces
+        self._tickets = np.concatenate([self._tickets, other._tickets])
+        self._bytes = np.concatenate([self._bytes, other._bytes])
 
     def result(self) -> Labelled | None:
         """None if no row has weight."""
@@ -72,6 +84,66 @@ class Sampler:
         rows = np.flatnonzero(self._tickets < self._bar)
         self._tickets, self._bytes = self._tickets[rows], self._bytes[rows]
         return held if len(rows) == len(order) else held.take(rows)
+
+
+@dataclass
+class _Drawn:
+    """Some cells of one column, in their own order."""
+
+    cells: Column
+    tickets: Floats
+    categorical: bool
+
+    def best(self) -> _Drawn:
+        """Those with the smallest tickets. One number tells as much as many."""
+        if isinstance(self.cells, Strings):
+            rows = np.arange(len(self.tickets))
+            if len(rows) > SURVEYED:
+                rows = np.argpartition(self.tickets, SURVEYED)[:SURVEYED]
+            rows = rows[np.argsort(self.tickets[rows])]
+            room = 1 + np.searchsorted(self.cells.take(rows).sizes().cumsum(), MOST_COLUMN_BYTES)
+            rows = np.sort(rows[:room])
+        else:
+            rows = self.tickets.argmin(0, keepdims=True)
+        return _Drawn(self.cells.take(rows), self.tickets[rows], self.categorical)
+
+
+class ColumnSampler:
+    """Keeps, of each column, as many of its values as inference looks at.
+
+    A sample of rows would miss the values of a column that is nearly always empty.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._random = np.random.default_rng(seed)
+        self._drawn: dict[Name, _Drawn] = {}
+
+    def add(self, batch: Labelled, names: Iterable[Name]) -> None:
+        table, tickets = batch.table, self._random.random(batch.table.rows)
+        seen = True if batch.weights is None else batch.weights > 0
+        for name in names:
+            cells = table.column(j := table.position(name))
+            filled = cells.sizes() > 0 if isinstance(cells, Strings) else ~np.isnan(cells)
+            if len(rows := np.flatnonzero(filled & seen)):
+                self._take(name, _Drawn(cells.take(rows), tickets[rows], table.is_categorical(j)))
+
+    def extend(self, other: ColumnSampler) -> None:
+        """Takes in the sample of the rows that follow, which was drawn with another seed."""
+        for name, drawn in other._drawn.items():
+            self._take(name, drawn)
+
+    def _take(self, name: Name, more: _Drawn) -> None:
+        both = [self._drawn[name], more.best()] if name in self._drawn else [more.best()]
+        cells = joined([drawn.cells for drawn in both])
+        tickets = np.concatenate([drawn.tickets for drawn in both])
+        self._drawn[name] = _Drawn(cells, tickets, both[0].categorical).best()
+
+    def result(self) -> Table:
+        """The columns that held a value. They differ in length, so it serves only for inference."""
+        drawn = list(self._drawn.values())
+        table = Table(list(self._drawn), 1, lambda j: drawn[j].cells)
+        table.typed_as_categories = lambda j: drawn[j].categorical
+        return table
 
 
 def _bytes(table: Table) -> Floats:

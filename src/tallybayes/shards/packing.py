@@ -1,0 +1,54 @@
+"""Tallies and samples as bytes, to send between the machines of one cluster."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from collections.abc import Sequence
+from typing import Any
+
+from .. import storage
+from ..aliases import Name
+from ..data.table import Table
+from ..families.family import Family
+from ..families.registry import family_state, restore_family
+from ..kernels.strings import Strings
+from ..schema import Schema
+from ..tally import Tally
+
+
+def packed(value: object) -> bytes:
+    """What `pickle.loads` reads back, on another machine of the same cluster."""
+    _Packer(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
+    return file.getvalue()
+
+
+class _Packer(pickle.Pickler):
+    """Spells out the objects that hold compiled tables, or borrow a partition's memory."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Tally):
+            data = b"".join(storage.encode(value.state()))
+            return storage.decode, (data, "a partition's tally", Tally.restore)
+        if isinstance(value, Schema):
+            return Schema.restore, (value.state(),)
+        if isinstance(value, Family):
+            return restore_family, (family_state(value),)
+        if isinstance(value, Strings):
+            return _strings, ([value[row] for row in range(len(value))],)
+        if isinstance(value, Table):
+            places = range(len(value.names))
+            columns, kinds = (
+                list(map(value.column, places)),
+                list(map(value.is_categorical, places)),
+            )
+            return _table, (value.names, value.rows, columns, kinds)
+        return NotImplemented
+
+
+def _strings(cells: list[str | None]) -> Strings:
+    return Strings.of(cells)
+
+
+def _table(names: Sequence[Name], rows: int, columns: list[Any], kinds: list[bool]) -> Table:
+    return Table(names, rows, columns.__getitem__, typed_as_categories=kinds.__getitem__)
