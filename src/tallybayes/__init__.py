@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .explain.summary import Summary
     from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
     from .model import NaiveBayes, load
+    from .reporting import report
 
 __all__ = [
     "Bernoulli",
@@ -30,6 +31,7 @@ __all__ = [
     "evaluate",
     "load",
     "read",
+    "report",
 ]
 __version__ = "0.1.0"
 
@@ -43,6 +45,7 @@ _HOMES = {
     "evaluate": "explain.evaluation",
     "load": "model",
     "read": "data.files",
+    "report": "reporting",
 }
 
 if not TYPE_CHECKING:

@@ -375,6 +375,12 @@ class NaiveBayes:
         model.n_jobs = n_jobs
         return model
 
+    def _repr_html_(self) -> str:
+        from .explain.notebook import model_html
+
+        with self._lock:
+            return model_html(self._method, self._tally)
+
     def __repr__(self) -> str:
         said = [f"method={self._method!r}"]
         if self._priors is not None:

@@ -5,13 +5,14 @@ import sys
 # Each verb is a module of its name, with `_` for `-`, that has `configure(parser)` and `run(args)`.
 # The module's docstring is the verb's help, and it imports the library only inside `run`.
 VERBS = {
-    "demo": "train, evaluate and predict on two small samples",
+    "demo": "try it on two small samples, and write a report",
     "train": "learn a model from labelled files",
     "predict": "write each row's class and probability",
     "evaluate": "measure a model on labelled rows",
     "cross-validate": "measure how well train would do, without a test file",
     "explain": "show why a row gets its answer",
     "summary": "show what a model has learnt",
+    "report": "write an HTML page of what a model has learnt, and how it does",
     "learn": "add rows to a model",
     "unlearn": "take learnt rows out of a model",
     "tune": "refit a model's weights on rows that it has learnt",

@@ -1,6 +1,6 @@
-"""Train, evaluate and predict on two small samples, showing each command.
+"""Train, evaluate and predict on two small samples, showing each command, and write a report.
 
-It needs no network, and works in a temporary folder that it removes.
+It needs no network. All that it leaves is a report, tallybayes-demo.html, in this folder.
 
 examples:
   tallybayes demo
@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from . import running
 
 SAMPLES = Path(__file__).with_name("samples")
+REPORT = "tallybayes-demo.html"
 
 PENGUINS = """\
 # A table: which species is a penguin? Every fourth row is held out for the test.
@@ -45,12 +46,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
+    report = Path(REPORT).absolute()
     # The notes are part of the show, so they keep their place in a pipe.
     with TemporaryDirectory() as folder, chdir(folder), redirect_stderr(sys.stdout):
         print(PENGUINS)
         _show("penguins", "species --column year=ignore", NEW_PENGUINS, "--keep island")
         print(f"\n{TICKETS}")
         _show("tickets", "team", NEW_TICKETS, "--keep text --unsure-below 0.6")
+        print("\n# A report on the penguins: one page, with a nomogram to play with.")
+        _run(f"report penguins.tb penguins-test.csv -o {shlex.quote(str(report))}")
+    print(f"# Open it in a browser: {report.as_uri()}")
     print("\n# Now your own file: tallybayes train FILE.csv --target COLUMN -o model.tb")
 
 
@@ -66,5 +71,9 @@ def _show(name: str, target: str, new: str, flags: str) -> None:
         f"evaluate {name}.tb {name}-test.csv",
         f"predict {name}.tb {name}-new.csv {flags}",
     ):
-        print(f"\n$ tallybayes {command}", flush=True)
-        running.run(*shlex.split(command))
+        _run(command)
+
+
+def _run(command: str) -> None:
+    print(f"\n$ tallybayes {command}", flush=True)
+    running.run(*shlex.split(command))

@@ -26,12 +26,12 @@ def add_model(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file")
 
 
-def add_data(parser: ArgumentParser, *, several: bool) -> None:
+def add_data(parser: ArgumentParser, *, several: bool, optional: bool = False) -> None:
     """DATA, how to read it, and the threads that work on it."""
     parser.add_argument(
         "data",
         metavar="DATA",
-        nargs="+" if several else 1,
+        nargs="?" if optional else "+" if several else 1,
         help="a file (CSV, TSV, Parquet, JSON Lines, xlsx, ARFF, fastText or lines of text), "
         "a folder with a sub-folder for each class, or - for standard input",
     )

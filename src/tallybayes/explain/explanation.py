@@ -85,6 +85,11 @@ class Explanation:
         favouring, opposing = ([own for own in lines if sign * own[1] > 0] for sign in (1, -1))
         return Contest(best, rival, odds(self._prior), favouring, opposing, odds(joint))
 
+    def _repr_html_(self) -> str:
+        from .notebook import explanation_html
+
+        return explanation_html(self)
+
     def __repr__(self) -> str:
         names = [printable(label, 40) for label in self._classes]
         ranked = np.argsort(-self._probabilities, kind="stable")[:4]

@@ -46,6 +46,11 @@ class Summary:
         parts += ["\n".join(_details(column)) for column in ranked[:MOST_COLUMNS]]
         return "\n\n".join(filter(None, parts))
 
+    def _repr_html_(self) -> str:
+        from .notebook import summary_html
+
+        return summary_html(self._facts)
+
     def _classes(self) -> str:
         counts, priors = self._facts["counts"], self._facts["priors"]
         rows = [[_name(c), amount(counts[c]), f"{prior:.4g}"] for c, prior in priors.items()]

@@ -1,0 +1,36 @@
+"""Write one HTML file that shows what a model has learnt and, given labelled rows, how it does.
+
+The file works offline. It holds values and words from the training data, and some rows of DATA.
+
+examples:
+  tallybayes report model.tb -o report.html
+  tallybayes report model.tb test.csv -o report.html
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from . import options
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the page to write")
+    parser.add_argument(
+        "--target", metavar="COLUMN", help="the column of labels (default: the model's)"
+    )
+    options.add_data(parser, several=False, optional=True)
+
+
+def run(args: Namespace) -> None:
+    from ..reporting import report
+    from . import inputs, progress
+
+    args.data = [] if args.data is None else [args.data]
+    inputs.check_output(args.output, [args.model, *args.data])
+    model = inputs.saved_model(args)
+    if not args.data:
+        report(model, args.output)
+        return
+    files, target = inputs.files(args), inputs.target(args, model)
+    with progress.shown("Evaluating", args):
+        report(model, args.output, files, target)
