@@ -3,6 +3,7 @@
 # Names are imported on first use, so that importing the package costs next to nothing.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import export as export
     from .data.files import read
     from .errors import DataError
     from .explain.evaluation import Evaluation, evaluate
@@ -51,10 +52,12 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name not in __all__:
+        if name not in __all__ and name != "export":
             raise AttributeError(f"module 'tallybayes' has no attribute {name!r}")
         from importlib import import_module
 
+        if name == "export":
+            return import_module(".export", __name__)
         value = getattr(import_module(f".{_HOMES.get(name, 'families')}", __name__), name)
         globals()[name] = value
         return value

@@ -18,6 +18,7 @@ VERBS = {
     "tune": "refit a model's weights on rows that it has learnt",
     "merge": "add several models into one",
     "shrink": "make a text model smaller, for prediction only",
+    "export": "write a model as SQL or ONNX, to predict without Python",
 }
 
 _HELP = """\

@@ -1,0 +1,31 @@
+"""Every kind of part, in NumPy and in each engine."""
+
+import numpy as np
+import pytest
+
+from export import twin
+from export.engines import assert_faithful
+from export.samples import RECIPES, fitted
+from support import assert_close
+from tallybayes.kernels.parts import Average, Bell, Mixture, Slopes, Table, Veto
+
+
+def test_the_samples_have_every_kind_of_part():
+    written = (fitted(recipe)[0]._scorer().written() for recipe in RECIPES)
+    parts = [part for blocks in written for _, own in blocks for part in own]
+    assert set(map(type, parts)) == {Table, Bell, Slopes, Mixture, Veto, Average}
+    assert {len(part.columns) for part in parts if isinstance(part, Table)} >= {1, 2}
+    assert {bool(part.tails) for part in parts if isinstance(part, Mixture)} == {False, True}
+    assert len({(p.damped, p.missing is None) for p in parts if isinstance(p, Slopes)}) == 4
+    assert any(np.isinf(part.scores).any() for part in parts if isinstance(part, Table))
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_parts_add_up_to_the_joint(recipe):
+    model, new = fitted(recipe)
+    assert_close(twin.joint(model, new), model.predict_joint_log_proba(new))
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_an_export_gives_the_answers_of_the_library(engine, recipe):
+    assert_faithful(engine, *fitted(recipe))

@@ -1,0 +1,83 @@
+"""The parts in NumPy, written from their definitions."""
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from tallybayes.data.dates import ASPECTS, aspects
+from tallybayes.kernels.parts import Average, Bell, Mixture, Slopes, Table, Veto
+from tallybayes.kernels.strings import canonical_text
+
+
+def _numbers(frame, column):
+    cells = frame.get_column(column.name)
+    if column.aspect:
+        days = cells.dt.epoch("s").to_numpy() / 86400
+        return aspects(days)[ASPECTS.index(column.aspect)]
+    return cells.to_list() if column.reads == "category" else cells.cast(float).to_numpy()
+
+
+def _codes(cells, axis):
+    if axis is None or isinstance(axis, np.ndarray):
+        ranks = cells != 0 if axis is None else np.searchsorted(axis, cells)
+        return np.where(np.isnan(cells), 1, 2 + ranks)
+    places = [-1 if (text := canonical_text(cell)) is None else axis.find(text) for cell in cells]
+    missing = [canonical_text(cell) is None for cell in cells]
+    return np.where(missing, 1, np.where(np.array(places) < 0, 0, np.array(places) + 2))
+
+
+def _mixture(part, cells):
+    point = [np.ones(len(cells[0]))]
+    for column, code, centre, scale, low, high in part.coordinates:
+        x = cells[int(column)]
+        if code >= 0:
+            codes = _codes(x, part.axes[int(column)])
+            x = np.where(codes == 0, np.nan, codes == code)
+        point.append(np.nan_to_num((np.clip(x, low, high) - centre) * scale))
+    d = ((part.maps @ np.array(point)) ** 2).sum(axis=1).T * part.freedom
+    power = (part.tails + len(part.coordinates)) / 2
+    q = part.peaks - power * np.log1p(d / part.tails) if part.tails else -d / 2
+    shares = softmax(q, axis=1) @ np.eye(part.owners.max() + 1)[part.owners]
+    return part.weight * np.log(np.maximum(shares, np.exp(part.floor)))
+
+
+def _slopes(part, cells):
+    gaps = np.isnan(np.column_stack(cells))
+    x, more = np.nan_to_num(np.column_stack(cells)), 0
+    if part.missing is not None:
+        x, more = (x != 0) * 1.0, gaps @ part.missing
+    if part.damped:
+        x = np.sqrt(x / np.where(x.any(axis=1), x.sum(axis=1), 1)[:, None])
+    return part.bias + x @ part.slopes + more
+
+
+def _average(part, cells):
+    fit = np.array([f[_codes(x, a)] for f, x, a in zip(part.fit, cells, part.axes, strict=True)])
+    sums = np.array([_sum(tables, cells) for tables in part.tables])
+    parents = fit.sum(axis=0)[:, None]
+    mean = logsumexp(np.where(fit[..., None], sums, -np.inf), axis=0) - np.log(parents.clip(1))
+    return np.where(parents > 0, mean, _sum(part.fallback, cells))
+
+
+def _scores(part, cells):
+    match part:
+        case Table():
+            return part.scores[tuple(map(_codes, (cells[j] for j in part.columns), part.axes))]
+        case Bell():
+            x = cells[part.column][:, None]
+            curve = part.peak - ((x - part.mean) * part.scale) ** 2
+            return np.where(np.isnan(x), part.missing, curve)
+        case Veto():
+            return np.where(_sum(part.zeros, cells) > 0, -np.inf, _sum(part.finite, cells))
+    return {Slopes: _slopes, Mixture: _mixture, Average: _average}[type(part)](part, cells)
+
+
+def _sum(parts, cells):
+    return sum(_scores(part, cells) for part in parts)
+
+
+def joint(model, frame):
+    scorer = model._scorer()
+    return scorer.start() + sum(
+        _sum(parts, [_numbers(frame, column) for column in inputs])
+        for inputs, parts in scorer.written()
+    )
