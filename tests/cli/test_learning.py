@@ -120,3 +120,9 @@ def test_a_real_set_trains_and_beats_chance(shell, train):
     figures = json.loads(shell(f"evaluate m.tb '{train.with_name('test.csv.gz')}' --json").out)
     assert figures["balanced_accuracy"] > 1 / len(figures["per_class"]) + 0.1
     assert figures["roc_auc"] > 0.7
+
+
+def test_leaving_out_the_weights_of_training_gets_a_note(shell):
+    shell.train("x,n,label\n1,2,a\n2,3,b\n", "--weight n")
+    assert "trained with --weight 'n'" in shell("learn m.tb train.csv").err
+    assert "--weight" not in shell("learn m.tb train.csv --weight n").err

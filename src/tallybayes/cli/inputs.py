@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -91,6 +92,16 @@ def new_target(args: Namespace, files: Sequence[File]) -> str:
         columns = f"; the columns are {listed(first.frame.columns)}" if first else ""
         raise DataError(f"name the column of labels with --target{columns}")
     return LABEL
+
+
+def examples(args: Namespace, model: NaiveBayes) -> tuple[list[File], Name, str | None]:
+    """X, y and the weights, for a command that changes a model."""
+    if args.weight is None and model._tally:
+        schema = model._tally.schema
+        for name in set(schema.layout) - {*schema.names, schema.target}:
+            note = f"the model was trained with --weight {quoted(name)}, but here each row counts 1"
+            warnings.warn(note, stacklevel=1)
+    return files(args), target(args, model), args.weight
 
 
 def target(args: Namespace, model: NaiveBayes) -> Name:

@@ -21,6 +21,6 @@ def run(args: Namespace) -> None:
 
     with progress.shown("Learning", args), inputs.updating(args) as model:
         before = notes.rows(model)
-        model.partial_fit(inputs.files(args), inputs.target(args, model), args.weight)
+        model.partial_fit(*inputs.examples(args, model))
     learnt = notes.counted(notes.rows(model) - before)
     notes.note(f"Learnt {learnt}. {notes.holdings(args.model, model)}")

@@ -18,5 +18,5 @@ def run(args: Namespace) -> None:
     from . import inputs, notes, progress
 
     with progress.shown("Tuning", args), inputs.updating(args) as model:
-        model.tune(inputs.files(args), inputs.target(args, model), args.weight)
+        model.tune(*inputs.examples(args, model))
     notes.note(f"Tuned. {notes.holdings(args.model, model)}")

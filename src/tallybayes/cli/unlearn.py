@@ -19,6 +19,6 @@ def run(args: Namespace) -> None:
 
     with progress.shown("Unlearning", args), inputs.updating(args) as model:
         before = notes.rows(model)
-        model.unlearn(inputs.files(args), inputs.target(args, model), args.weight)
+        model.unlearn(*inputs.examples(args, model))
     unlearnt = notes.counted(before - notes.rows(model))
     notes.note(f"Unlearnt {unlearnt}. {notes.holdings(args.model, model)}")

@@ -11,6 +11,7 @@ from ..kernels.categories import distinct
 from ..kernels.cells import Cells
 from ..kernels.numerals import Spelling
 from ..kernels.strings import Strings
+from ..kernels.vocabulary import Vocabulary
 from .dates import best_dates
 from .memory import Documents
 from .numbers import Reading, best_reading
@@ -56,8 +57,7 @@ def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
             return "flag"
     if _holds_numbers(reading, values, table.origin.untyped):
         return "number"
-    dates = best_dates(cells, table.origin.dates).numbers
-    if dates >= 0.9 * values and reading.numbers < 0.5 * values:
+    if reading.numbers < 0.5 * values and _holds_dates(cells, vocabulary, values, table):
         return "date"
     step = max(1, len(vocabulary) // 200)
     shown = [vocabulary[number][:200] for number in range(0, len(vocabulary), step)]
@@ -69,6 +69,14 @@ def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
     if variety > 0.5 and sum("/" in text or "@" in text for text in shown) > len(shown) / 2:
         return "text"  # addresses and paths repeat in their parts
     return "id" if variety > 0.99 and len(cells) >= SURVEYED else "category"
+
+
+def _holds_dates(cells: Strings, different: Vocabulary, values: int, table: Table) -> bool:
+    # A few categories show sooner than their many cells that none is a date.
+    few = [different[number] for number in range(len(different))] if len(different) < 200 else None
+    if few and not best_dates(Strings.of(few), table.origin.dates).numbers:
+        return False
+    return best_dates(cells, table.origin.dates).numbers >= 0.9 * values
 
 
 def _holds_numbers(reading: Reading, values: int, untyped: bool) -> bool:

@@ -1,0 +1,38 @@
+"""Print what a tuned text model takes, whole and shrunk, and what shrinking costs.
+
+example:
+  uv run --group benchmark benchmarks/shrinking.py data/text/20news
+"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sets
+from timing import command
+
+import tallybayes as tb
+
+LOAD = "import sys, tallybayes; tallybayes.load(sys.argv[1]).predict_one('a short text')"
+
+
+def main(folder: Path, path: Path) -> None:
+    split = sets.load(folder)
+    tb.NaiveBayes().fit(["a", "b"], [0, 1]).save(path)
+    bare = command([sys.executable, "-c", LOAD, path], 1)[1]
+    whole = tb.NaiveBayes().fit(split.train, sets.TARGET)
+    print("| features | file MB | bytes a feature: file | and memory | accuracy | log loss |")
+    print("|" + " ---: |" * 6)
+    for model in (whole, *map(whole.shrink, (1_000_000, 200_000, 50_000))):
+        model.save(path)
+        (words,) = model._tally.texts().values()
+        features, size = sum(len(own.vocabulary) for own in words.ledgers), path.stat().st_size
+        memory = (command([sys.executable, "-c", LOAD, path], 1)[1] - bare) * 2**20
+        found = tb.evaluate(model, split.test, sets.TARGET)
+        figures = f"{size / 1e6:.1f} | {size / features:.0f} | {memory / features:.0f}"
+        print(f"| {features:,} | {figures} | {found.accuracy:.2%} | {found.log_loss:.3f} |")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(sys.argv[1]), Path(scratch, "model.tb"))

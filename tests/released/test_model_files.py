@@ -1,0 +1,31 @@
+"""Model files that releases wrote. Never rewrite them: add a folder for each new format."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support import assert_close
+
+import tallybayes as tb
+from tallybayes import storage
+
+FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
+
+
+def test_every_format_has_its_files():
+    assert len(FOLDERS) == storage.VERSION
+
+
+@pytest.mark.parametrize("method", ["tuned", "naive", "aode", "tan"])
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_released_model_answers_unlearns_and_learns_as_it_did(folder, method, tmp_path):
+    record = json.loads((folder / "answers.json").read_text())
+    asked, expected = record["asked"], record[method]
+    model = tb.load(folder / f"{method}.tb")
+    assert model.classes_.tolist() == expected["classes"]
+    assert_close(model.predict_proba(asked), expected["before"])
+    model.unlearn([record["learnt"]], "label").save(tmp_path / "again.tb")
+    model = tb.load(tmp_path / "again.tb")
+    assert_close(model.predict_proba(asked), expected["after"])
+    model.partial_fit([record["learnt"]], "label")
+    assert_close(model.predict_proba(asked), expected["before"])

@@ -1,0 +1,64 @@
+"""Write a small model of each method into a new folder, with what later releases must answer.
+
+Run it once for each new format version: python tools/write_model_fixtures.py tests/released/format-N
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import tallybayes as tb
+
+WORDS = ["tea", "Rye", "!", "ёж", "雨", "crème", "ฝน", "ΟΔΟΣ", "a_word_of_more_than_16_bytes"]
+COLUMNS = {
+    "bell": tb.Gaussian(ddof=0),
+    "shape": tb.Kernel(),
+    "bins": tb.Binned(4),
+    "rare": tb.Categorical(m=2, p={"p": 0.5}),
+    ("one", "two"): tb.Multinomial(alpha=0.5),
+    "title": tb.Text(tb.Bernoulli()),
+}
+
+
+def rows(size: int) -> list[dict]:
+    """Made up so that every family, and every kind of joint table, earns a place."""
+    random, found = np.random.default_rng(0), []
+    for _ in range(size):
+        left, right, other = (int(n) for n in random.integers(0, 3, 3))
+        label, x = (left + right) % 3 if random.random() < 0.8 else other, random.normal()
+        words = [WORDS[(label + n) % len(WORDS)] for n in random.geometric(0.2, 5)]
+        row = {
+            "left": "pqr"[left],
+            "rare": "pqr"[right],
+            "bell": round(x, 1),
+            "shape": round(x + 0.2 * label + random.normal(0, 0.2), 1),
+            "bins": round(random.normal(label, 3)),
+            "flag": bool(random.random() < 0.3 + 0.2 * label),
+            "day": f"2024-03-{random.integers(1, 9) + label:02}",
+            "one": int(random.poisson(1 + label / 2)),
+            "two": int(random.poisson(2)),
+            "title": " ".join(words[:2]),
+            "text": " ".join(words),
+        }
+        row = {name: cell if random.random() > 0.03 else None for name, cell in row.items()}
+        found.append(row | {"label": ["a", "007", "ü"][label]})
+    return found
+
+
+def main(folder: Path) -> None:
+    folder.mkdir()
+    *training, first, second, third = rows(500)
+    record = {"asked": [first, second, third], "learnt": training[0]}
+    for method in ("tuned", "naive", "aode", "tan"):
+        model = tb.NaiveBayes(COLUMNS, method=method).fit(training, "label")
+        model.save(folder / f"{method}.tb")
+        before = model.predict_proba(record["asked"]).tolist()
+        after = model.unlearn(training[:1], "label").predict_proba(record["asked"]).tolist()
+        record[method] = {"classes": model.classes_.tolist(), "before": before, "after": after}
+    (folder / "answers.json").write_text(json.dumps(record, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
