@@ -14,7 +14,7 @@ from . import options
 
 def configure(parser: ArgumentParser) -> None:
     options.add_model(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="the page to write")
+    parser.add_argument("-o", dest="output", metavar="FILE", required=True, help="file to write")
     parser.add_argument(
         "--target", metavar="COLUMN", help="the column of labels (default: the model's)"
     )

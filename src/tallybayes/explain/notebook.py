@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .result import Evaluation
     from .words import Shaded
 
-MOST_ROWS, MOST_ACROSS, MOST_TEXTS, MOST_TOKENS, MOST_CHARACTERS = 20, 8, 3, 400, 3000
+MOST_ROWS, MOST_ACROSS, MOST_TEXTS, MOST_TOKENS, MOST_CHARACTERS = 20, 8, 3, 300, 3000
 # Blue and orange stay apart for every common kind of colour blindness.
 FOR, AGAINST, PLAIN = "43,123,220", "232,113,10", "128,128,128"
 _CELL = "padding:.2em .9em .2em 0;border:0;background:none;overflow-wrap:anywhere;text-align:"
@@ -165,7 +165,7 @@ def _shaded(shaded: Shaded, contest: Contest) -> Html:
     with np.errstate(invalid="ignore"):
         odds = shaded.scores[:, contest.best] - shaded.scores[:, contest.rival]
     top = abs(odds[np.isfinite(odds)]).max(initial=0) or 1
-    strengths = 0.55 * np.nan_to_num(odds / top).clip(-1, 1)
+    strengths = (0.55 * np.nan_to_num(odds / top).clip(-1, 1)).tolist()
     text, pieces, at = shaded.text[:MOST_CHARACTERS], [], 0
     for (start, end), own, strength in zip(
         shaded.spans[:MOST_TOKENS], odds, strengths, strict=False

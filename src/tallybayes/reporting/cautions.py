@@ -21,7 +21,7 @@ MOST_ITEMS = 6
 FEWEST_ROWS = 40
 # A column looks like a leak if, alone, it leaves less than this share of a blind guess's mistakes.
 LEAK = 0.02
-STRONG = 0.65
+STRONG = 0.6
 # Class shares differ if this share of the rows would have to change class, and chance is unlikely.
 SHIFT, CHANCE = 0.05, 1e-3
 
@@ -153,6 +153,6 @@ def _dependent(tally: Tally, spreads: Sequence[Spread], trial: Trial) -> Iterato
         advice = _DEPENDENCE.get(tally.schema.method, "This method allows for some of that.")
         yield (
             "Some columns depend on each other",
-            f"Within a class, these move together, on a scale from 0 to 1 like a correlation. {advice}",
+            f"They move together within a class; the figure is like a correlation. {advice}",
             items,
         )

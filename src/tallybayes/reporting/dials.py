@@ -30,6 +30,8 @@ class Dial:
     choices: list[Any]
     # The place among the stops of a typical value: in all rows, then in each class.
     typical: list[int]
+    # The share of the training rows that lie nearest to each stop.
+    shares: Floats
     least: float | None = None
 
     def cells(self, aspect: str) -> Column:
@@ -48,6 +50,7 @@ class Dial:
             "choices": self.choices,
             "labels": list(map(shown_value, self.choices)),
             "typical": self.typical,
+            "shares": (self.shares / self.shares.sum()).astype(np.float32),
             "least": self.least,
         }
 
@@ -58,19 +61,22 @@ def dial_of(spread: Spread, sizes: Floats) -> Dial | None:
     if spread.reads == "counts":
         means = counts[0] / [sizes.sum(), *sizes]
         stops = _even(0, max(4 * means.max(), 5), whole=True)
-        return Dial(spread.name, "number", stops, [], _nearest(stops, means), least=0)
+        # The counts do not say how rows are spread, so the stop at 0 stands for them all.
+        return Dial(spread.name, "number", stops, [], _nearest(stops, means), 1.0 * (stops == 0), 0)
     if not spread.ordered:
         short = [v for v, value in enumerate(spread.values) if len(str(value)) <= LONGEST_CHOICE]
         kept = short[:MOST_CHOICES]
         if not kept:
             return None
         choices, typical = [spread.values[v] for v in kept], counts[kept].argmax(axis=0).tolist()
-        return Dial(spread.name, "choice", np.arange(len(kept), dtype=float), choices, typical)
+        stops = np.arange(len(kept), dtype=np.float64)
+        return Dial(spread.name, "choice", stops, choices, typical, counts[kept, 0])
     stops = _stops(spread)
     if len(stops) < 2:
         return None
     medians = spread.values[(counts.cumsum(axis=0) >= counts.sum(axis=0) / 2).argmax(axis=0)]
-    return Dial(spread.name, spread.reads, stops, [], _nearest(stops, medians))
+    shares = np.bincount(_nearest(stops, spread.values), counts[:, 0], len(stops))
+    return Dial(spread.name, spread.reads, stops, [], _nearest(stops, medians), 1.0 * shares)
 
 
 def _stops(spread: Spread) -> Floats:

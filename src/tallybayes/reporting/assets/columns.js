@@ -1,6 +1,6 @@
 // What was learnt of the classes and the columns.
 
-const TOGETHER = { table: "pair", correlation: "joint term" };
+const TOGETHER = { table: (columns) => (columns.length === 2 ? "pair" : "table"), correlation: () => "joint term" };
 
 function classTable() {
   const most = data.classes[LARGEST_FIRST[0]].rows;
@@ -34,7 +34,7 @@ const commas = (names) => names.map((name, i) => [i > 0 && ", ", own(name)]);
 
 function togetherTable() {
   const cells = ({ kind, columns, weight }) => [
-    [commas(columns), " ", h("span", { class: "chip" }, columns.length > 2 && kind === "table" ? kind : (TOGETHER[kind] ?? kind))],
+    [commas(columns), " ", h("span", { class: "chip" }, TOGETHER[kind]?.(columns) ?? kind)],
     bar(weight / data.together[0].weight),
     fixed(weight, 2),
   ];
@@ -84,13 +84,14 @@ function densityCurves(chart, width) {
 
 function shareBars(chart, width) {
   const all = series(chart);
-  const thick = clamp(Math.floor(90 / (all.length * chart.labels.length)), 4, 10);
-  const step = Math.max(all.length * (thick + 1) + 7, 17);
+  const thick = clamp(Math.floor(100 / (all.length * chart.labels.length)), 4, 10);
+  const step = Math.max(all.length * (thick + 1) + 10, 18);
   const left = Math.min(0.42 * width, Math.max(...chart.labels.map(textWidth))) + 9;
   const x = scale(0, Math.max(...all.flatMap((each) => each.heights)), left, width - 16);
   const bottom = step * chart.labels.length;
   const bars = chart.labels.map((text, v) => [
     label(left - 8, (v + 0.5) * step + 4, [shortened(text, left - 8), svg("title", {}, text)], "end"),
+    v > 0 && line(0, v * step, width, v * step, "grid"),
     all.map(({ c, heights }, k) => {
       const y = (v + 0.5) * step + (k - all.length / 2) * (thick + 1);
       return svg("rect", { x: left, y, width: x(heights[v]) - left, height: thick, rx: 1, fill: colour(c) });

@@ -26,7 +26,7 @@ function counted(classes, cells, strength, ink) {
   return h(
     "table",
     { class: "matrix" },
-    h("tr", {}, h("td", { class: "corner" }, "true ↓ answer →"), EVERY_CLASS.map((c) => head("col", classes[c]))),
+    h("tr", {}, h("td", { class: "corner" }, "true ↓ answer\u00a0→"), EVERY_CLASS.map((c) => head("col", classes[c]))),
     classes.map((each, truth) => h("tr", {}, head("row", each), EVERY_CLASS.map((said) => cell(truth, said)))),
   );
 }
@@ -40,7 +40,7 @@ function heatMap(width, classes, cells, strength, ink) {
     const [truth, said, rows] = cell;
     const place = { x: left + said * side, y: truth * side, width: side, height: side };
     const tip = `${classes[truth].name} taken for ${classes[said].name}: ${plural(rows, "row")}`;
-    return svg("rect", { ...place, fill: ink(cell), opacity: 0.15 + 0.85 * strength(cell) }, svg("title", {}, tip));
+    return svg("rect", { ...place, fill: ink(cell), opacity: 0.08 + 0.92 * strength(cell) }, svg("title", {}, tip));
   });
   const names = classes.map(({ name }, c) => named && label(left - 6, (c + 0.5) * side + 4, shortened(name, left - 6), "end", "small"));
   const whole = side * classes.length;

@@ -60,7 +60,8 @@ const range = (n) => Array.from({ length: n }, (_, i) => i);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const clamp = (x, low, high) => Math.min(Math.max(x, low), high);
 const minus = (text) => text.replace(/^-/, "−");
-const count = (n) => n.toLocaleString("en", { maximumFractionDigits: n < 100 ? 2 : 0 });
+const grouped = new Intl.NumberFormat("en", { maximumFractionDigits: 2 }).format;
+const count = (n) => grouped(n < 100 ? n : Math.round(n));
 const plural = (n, one, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
 const fixed = (x, digits = 3) => (x == null ? "–" : minus(x.toFixed(digits)));
 const day = (days) => new Date(days * 864e5).toISOString().slice(0, 10);
@@ -81,6 +82,5 @@ function percent(p) {
 function number(x) {
   const size = Math.abs(x);
   if (size >= 1e15 || (size && size < 1e-5)) return minus((+x.toPrecision(4)).toExponential());
-  const digits = size >= 1e4 ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 6 };
-  return minus((x + 0).toLocaleString("en", { ...digits, useGrouping: size >= 1e4 }));
+  return minus(size >= 1e4 ? grouped(x) : String(+x.toPrecision(6)));
 }

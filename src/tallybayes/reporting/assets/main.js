@@ -15,11 +15,11 @@ function opening() {
     "header",
     {},
     h("h1", {}, title),
-    h("p", { class: "lead" }, `${METHODS[data.method]} model. This file holds values, words and rows from the data: share it as you would share those.`),
+    h("p", { class: "lead" }, `${METHODS[data.method]} model. This file holds values, words and rows from the data, so share it with care.`),
     statistics([
       ["Rows learnt", count(data.rows)],
       ["Classes", count(CLASSES)],
-      ["Columns", count(data.columnCount)],
+      data.columnCount === 1 && data.bags[0]?.text ? ["Different words", count(data.bags[0].size)] : ["Columns", count(data.columnCount)],
       results && [`Accuracy on ${plural(results.rows, "row")}`, percent(results.accuracy)],
     ]),
   );
@@ -45,7 +45,7 @@ fill(
       "nomogram",
       "Nomogram",
       "Try a row",
-      "Set a value, or drag its dot, and the probability follows. Each axis shows how far a column's values move the odds of the class, compared with leaving it blank. A number's values rise from the bottom of its axis to the top.",
+      `Set a value or drag its dot, and the probability follows. Each axis shows how far a column's values move the odds of the class, against ${CENTRED ? "the column's average" : "leaving it blank"}. Numbers run from the bottom of their axis to the top.`,
       nomogram(),
     ),
   section(
@@ -55,7 +55,7 @@ fill(
     null,
     data.bags.map(tellingWords),
     distributions(),
-    pairs(columnTable(), h("div", {}, classTable(), togetherTable())),
+    data.columns.length > 1 ? pairs(columnTable(), h("div", {}, classTable(), togetherTable())) : classTable(),
   ),
   movable &&
     PLANE.length > 1 &&
@@ -63,7 +63,7 @@ fill(
       "regions",
       "Regions",
       "Where it draws the line",
-      `The colour is the model's answer for each pair of values, stronger where it is surer.${data.nomogram.points ? " Each mark is one of the labelled rows, by its true class." : ""}`,
+      `The colour is the model's answer for each pair of values, stronger where it is surer.${data.nomogram.points ? " Each mark is one of the labelled rows, by its true class; crowded whole numbers are nudged apart." : ""}`,
       regions(),
     ),
   results &&

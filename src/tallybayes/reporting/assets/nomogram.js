@@ -4,16 +4,20 @@
 const FURTHEST = 12;
 const RULER = [0.0001, 0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999, 0.9999];
 
-// What each stop, and the present value, adds to the log odds against leaving the column blank.
+// To the tuned method a blank is a value like any other, so there the zero of an axis is its average.
+const CENTRED = data.method === "tuned";
+
+// What each stop, and the present value, adds to the log odds of the picked class.
 function pointsOf(dial, d) {
   const scores = varying(current.row, [d]);
-  const blank = logOdds(scores(NaN), picked.class);
-  const points = (x) => logOdds(scores(x), picked.class) - blank || 0;
-  return { stops: dial.stops.map(points), now: points(current.row[d]) };
+  const odds = (x) => logOdds(scores(x), picked.class);
+  const stops = dial.stops.map(odds);
+  const zero = CENTRED ? sum(stops.map((each, place) => each * dial.shares[place])) : odds(NaN);
+  return { stops: stops.map((each) => each - zero || 0), now: odds(current.row[d]) - zero || 0 };
 }
 
 function nomogram() {
-  const view = { points: [], low: -1, high: 1, waiting: false, rescale: true };
+  const view = { points: [], odds: 0, axes: 0, low: -1, high: 1, waiting: false, rescale: true };
   const across = (width) => {
     const place = scale(view.low, view.high, 14, width - 14);
     return Object.assign((x) => place(clamp(x, view.low, view.high)), place);
@@ -21,7 +25,7 @@ function nomogram() {
   const axes = DIALS.map((dial, d) => dialAxis(dial, d, view, across));
   const figures = DIALS.map(() => h("span", { class: "points" }));
   const heading = sized((width) => commonScale(width, across(width)));
-  const total = sized(probabilityRuler);
+  const total = sized((width) => probabilityRuler(width, view));
   const [answer, working, call] = [h("div", { class: "answer" }), muted(), h("pre", { tabindex: 0 })];
 
   function redraw() {
@@ -34,12 +38,15 @@ function nomogram() {
     }
     view.waiting = view.rescale = false;
     figures.forEach((figure, d) => (figure.textContent = signed(view.points[d].now)));
-    working.textContent = workedSum(sum(view.points.map((each) => each.now)));
+    view.axes = sum(view.points.map((each) => each.now));
+    working.textContent = workedSum(view);
     for (const chart of [heading, ...axes, total]) chart.redraw();
   }
 
   function update(settled = true) {
-    fill(answer, verdict(probabilities(varying(current.row, [])())));
+    const scores = varying(current.row, [])();
+    view.odds = logOdds(scores, picked.class);
+    fill(answer, verdict(probabilities(scores)));
     call.textContent = asPython(current.row);
     view.rescale ||= settled;
     if (!view.waiting) requestAnimationFrame(redraw);
@@ -87,12 +94,10 @@ function verdict(chances) {
   ];
 }
 
-function workedSum(axes) {
-  const [blank, now] = [BLANK_ROW, current.row].map((row) => logOdds(varying(row, [])(), picked.class));
-  if (!Number.isFinite(now - blank - axes)) return "Some values rule a class out altogether.";
-  const rest = now - blank - axes;
-  const together = Math.abs(rest) < 0.005 ? "" : `, and ${signed(rest)} from columns acting together`;
-  return `Log odds ${signed(now)}: ${signed(blank)} with every column blank, ${signed(axes)} from the axes${together}.`;
+function workedSum({ odds, axes }) {
+  if (!Number.isFinite(odds - axes)) return "Some values rule a class out altogether.";
+  const rest = CLASSES === 2 && data.method === "naive" ? "the prior" : "the prior, and how the columns act together";
+  return `The axes add ${signed(axes)} to a start of ${signed(odds - axes)} (${rest}), for log odds of ${signed(odds)}.`;
 }
 
 function leftBlank() {
@@ -118,7 +123,7 @@ function commonScale(width, x) {
 
 function dialAxis(dial, d, view, across) {
   const listed = dial.kind === "choice";
-  const height = listed ? 58 : 76;
+  const height = listed ? 60 : 80;
   // Numbers rise up the axis, so that one which folds back on itself stays readable.
   const up = (place) => (listed ? height / 2 : scale(0, dial.stops.length - 1, height - 12, 12)(place));
   let spots = [];
@@ -138,7 +143,7 @@ function dialAxis(dial, d, view, across) {
       ticks(x, 44).map((at) => line(x(at), 0, x(at), height, at ? "grid" : "zero")),
       curve([[x(0), here[1]], here], tint, "reach"),
       listed ? line(left, up(0), right, up(0), "axis") : svg("path", { d: through(spots), class: "axis" }),
-      stopLabels(dial, spots, width, blank ? null : nearestStop(dial, value), here),
+      stopLabels(dial, spots, width, height, blank ? null : nearestStop(dial, value), here),
       svg("circle", { cx: here[0], cy: here[1], r: 6.5, fill: blank ? "var(--card)" : tint, class: blank ? "knob blank" : "knob" }),
     );
   });
@@ -156,28 +161,31 @@ function dialAxis(dial, d, view, across) {
 }
 
 // As many values as fit beside their spots, clear of each other and of the curve.
-function stopLabels(dial, spots, width, chosen, knob) {
+function stopLabels(dial, spots, width, height, chosen, knob) {
   const listed = dial.kind === "choice";
   const places = range(spots.length);
   const byPoints = places.toSorted((a, b) => spots[a][0] - spots[b][0]);
   const ends = [byPoints[0], byPoints.at(-1)];
-  const spread = [0, 1, 0.5, 0.25, 0.75].map((share) => Math.round(share * (spots.length - 1)));
-  const wanted = new Set(listed ? [chosen ?? 0, ...ends, ...places] : [...spread, ...ends]);
+  const spread = [0, 1, 0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625].map((share) => Math.round(share * (spots.length - 1)));
+  const wanted = new Set(listed ? [chosen ?? 0, ...ends, ...places] : [...spread.slice(0, 2), ...ends, ...spread]);
   const path = spots.slice(1).flatMap(([x, y], i) => range(8).map((k) => [x + ((spots[i][0] - x) * k) / 8, y + ((spots[i][1] - y) * k) / 8]));
   const taken = listed ? [] : [[knob[0] - 6, knob[0] + 6, knob[1]]];
+  const named = [];
   const marks = listed ? spots.map(([x, y]) => line(x, y - 4, x, y + 4, "axis")) : [];
   for (const place of wanted) {
     const [x, y] = spots[place];
     const text = shortened(spelt(dial, dial.stops[place]), Math.max(110, width / 4));
     const size = textWidth(text) * (place === chosen ? 1.08 : 1);
     const centred = clamp(x - size / 2, 0, width - size);
-    const tries = listed ? [[centred, y - 16], [centred, y + 16]] : [[x + 9, y], [x - 9 - size, y]];
+    const tries = listed ? [[centred, y - 16], [centred, y + 16]] : [[x + 9, y], [x - 9 - size, y], [centred, y - 12], [centred, y + 12]];
     const free = tries.find(([from, level]) => {
       const meets = (low, high, other, room) => low < from + size + room && from - room < high && Math.abs(other - level) < room + 5;
       const crossed = !listed && path.some(([px, py]) => meets(px, px, py, 0));
-      return from >= 0 && from + size <= width && !crossed && !taken.some((box) => meets(...box, 8));
+      const inside = from >= 0 && from + size <= width && level > 5 && level < height - 5;
+      return inside && !crossed && !taken.some((box) => meets(...box, 8));
     });
-    if (!free) continue;
+    if (!free || (!listed && named.some(([px, py]) => Math.hypot(px - x, py - y) < 36))) continue;
+    named.push([x, y]);
     taken.push([free[0], free[0] + size, free[1]]);
     marks.push(label(free[0], free[1] + 4, text, "start", listed && place === chosen ? "title halo" : "halo"));
     if (!listed) marks.push(svg("circle", { cx: x, cy: y, r: 2.5, class: "stop" }));
@@ -185,12 +193,10 @@ function stopLabels(dial, spots, width, chosen, knob) {
   return marks;
 }
 
-function probabilityRuler(width) {
+function probabilityRuler(width, { odds, axes }) {
   const place = scale(-10, 10, 22, width - 22);
-  const [blank, now] = [BLANK_ROW, current.row].map((row) =>
-    place(clamp(logOdds(varying(row, [])(), picked.class), -10, 10)),
-  );
-  const tint = now >= blank ? colour(picked.class) : "var(--rest)";
+  const [start, now] = [odds - axes || 0, odds].map((each) => place(clamp(each, -10, 10)));
+  const tint = now >= start ? colour(picked.class) : "var(--rest)";
   const marks = RULER.filter((_, i) => width > 480 || i % 2 === 0).map((p) => {
     const x = place(Math.log(p / (1 - p)));
     return [line(x, 26, x, 34, "axis"), label(x, 52, `${number(100 * p)}%`)];
@@ -199,11 +205,11 @@ function probabilityRuler(width) {
     width,
     60,
     null,
-    curve([[blank, 30], [now, 30]], tint, "reach"),
+    curve([[start, 30], [now, 30]], tint, "reach"),
     line(place.from, 30, place.to, 30, "axis"),
     marks,
-    label(clamp(blank, 30, width - 30), 16, "all blank"),
-    svg("circle", { cx: blank, cy: 30, r: 4.5, fill: "var(--card)", class: "knob blank" }),
+    label(start, 16, "start"),
+    svg("circle", { cx: start, cy: 30, r: 4.5, fill: "var(--card)", class: "knob blank" }),
     svg("circle", { cx: now, cy: 30, r: 8, fill: tint, class: "knob" }),
   );
 }

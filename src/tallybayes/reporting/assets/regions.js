@@ -2,7 +2,7 @@
 
 const PLANE = range(DIALS.length).filter((d) => DIALS[d].kind === "number");
 // The side of a cell in pixels, and the milliseconds of drawing between two frames.
-const CELL = 3;
+const CELL = 4;
 const SLICE = 25;
 
 function regions() {
@@ -13,6 +13,7 @@ function regions() {
     return select;
   });
   const rest = h("select", { onchange: () => plot.redraw() }, options(["blank", "as in the nomogram"]));
+  rest.value = isUniform(PLANE.slice(0, 2), BLANK_ROW) && DIALS.length > 2 ? 1 : 0;
   const plot = sized((width) => {
     const dials = selects.map((select) => PLANE[select.value]);
     if (dials[0] === dials[1]) return muted("Choose two different columns.");
@@ -23,6 +24,14 @@ function regions() {
   matchMedia("(prefers-color-scheme: dark)").onchange = plot.redraw;
   const controls = [field("Across", selects[0]), field("Up", selects[1]), DIALS.length > 2 && field("Other columns", rest)];
   return card(null, null, h("div", { class: "controls" }, controls), legend(), plot);
+}
+
+// Two columns alone may never outweigh the prior, and a plane of one colour shows nothing.
+function isUniform(dials, row) {
+  const scoresAt = varying(row, dials);
+  const [across, up] = dials.map((d) => DIALS[d].stops.filter((_, i, all) => i % Math.ceil(all.length / 8) === 0));
+  const answers = across.flatMap((x) => up.map((y) => scoresAt(x, y))).map((scores) => scores.indexOf(highest(scores)));
+  return new Set(answers).size === 1;
 }
 
 // The stops' range, without the far outliers, and with a margin.
@@ -65,18 +74,19 @@ function plane(width, dials, row) {
 // Coarse cells first, then fine ones. The surer the model, the stronger the colour.
 async function paint(canvas, scoresAt) {
   const [context, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
-  const inks = EVERY_CLASS.map((c) => style.getPropertyValue(colour(c).slice(4, -1)));
+  const inks = EVERY_CLASS.map((c) => parseInt(style.getPropertyValue(colour(c).slice(4, -1)).slice(1), 16));
   let until = performance.now() + SLICE;
-  for (const step of [6, 1]) {
+  for (const step of [5, 1]) {
     for (let j = 0; j < canvas.height && canvas.isConnected; j += step) {
-      context.clearRect(0, j, canvas.width, step);
+      const strip = context.createImageData(canvas.width, 1);
+      const pixels = new DataView(strip.data.buffer);
       for (let i = 0; i < canvas.width; i += step) {
-        const chances = probabilities(scoresAt(i, j));
-        const top = Math.max(...chances);
-        context.fillStyle = inks[chances.indexOf(top)];
-        context.globalAlpha = 0.1 + 0.22 * top ** 3;
-        context.fillRect(i, j, step, step);
+        const scores = scoresAt(i, j);
+        const best = scores.indexOf(highest(scores));
+        const strength = 22 + 52 * Math.exp(3 * (scores[best] - logSumExp(scores)));
+        for (let k = i; k < Math.min(i + step, canvas.width); k++) pixels.setUint32(4 * k, (inks[best] << 8) | strength);
       }
+      for (let k = j; k < j + step; k++) context.putImageData(strip, 0, k);
       if (performance.now() < until) continue;
       await new Promise(requestAnimationFrame);
       until = performance.now() + SLICE;
@@ -92,9 +102,15 @@ function scatter(dials, x, y) {
     (i) => classes[i] >= 0 && within(x, cells[dials[0]][i]) && within(y, cells[dials[1]][i]),
   );
   if (!COLOURED) rows.sort((a, b) => (classes[a] === picked.class) - (classes[b] === picked.class));
-  const size = rows.length > 400 ? 0.8 : 1.15;
+  const size = rows.length > 400 ? 0.85 : 1.15;
+  // Crowded whole numbers would hide each other, so they are spread within their step.
+  const [across, up] = [x, y].map((place, side) => {
+    const values = cells?.[dials[side]];
+    const reach = rows.length > 200 && rows.every((i) => Number.isInteger(values[i])) ? 0.7 : 0;
+    return (i) => place(values[i] + reach * (((i * [0.7548776662, 0.569840291][side]) % 1) - 0.5));
+  });
   return rows.map((i) => {
-    const transform = `translate(${x(cells[dials[0]][i])},${y(cells[dials[1]][i])})scale(${size})`;
+    const transform = `translate(${across(i)},${up(i)})scale(${size})`;
     return svg("path", { d: shape(classes[i]), fill: colour(classes[i]), transform, class: "point" });
   });
 }

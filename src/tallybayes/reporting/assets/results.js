@@ -28,7 +28,7 @@ function perClass({ classes }) {
     return [c < CLASSES ? tagged(c) : own(name), percent(precision), percent(recall), fixed(f1, 2), count(support)];
   };
   const text = `Precision is the share of a class's answers that were right, and recall the share of its rows that were found.${many ? " The weakest come first." : ""}`;
-  return card("Each class", text, table(["Class", "#Precision", "#Recall", "#F1", "#Rows"], order, cells));
+  return card("Each class", text, table(["Class", "#Precision", "#Recall", "#F1", "#Rows"], order, cells, 15));
 }
 
 // A card around a plot. `draw` takes the two scales.
@@ -42,9 +42,10 @@ function plotCard(title, text, across, up, draw) {
 }
 
 function reliability({ reliability: bins, rows }) {
+  const low = Math.min(0.5, Math.floor(10 * Math.min(...bins.flatMap(([sure, right]) => [sure, right]))) / 10);
   const text = "Can its probabilities be believed? On the dashed line, answers given at 80% are right 80% of the time. Larger dots hold more rows.";
-  return plotCard("Reliability", text, share("confidence"), share("right answers"), (x, y) => [
-    line(x(0), y(0), x(1), y(1), "guide"),
+  return plotCard("Reliability", text, share("confidence", low), share("right answers", low), (x, y) => [
+    line(x(low), y(low), x(1), y(1), "guide"),
     bins.map(([sure, right, n]) =>
       svg(
         "circle",
@@ -61,7 +62,7 @@ function coverage({ coverage: points }) {
   const [answered, accuracy, bound] = points.findLast(([some]) => some <= 0.8) ?? points[0];
   const text = [
     "Let it pass on the rows that it is least sure of.",
-    answered < 1 && ` Answering the surest ${percent(answered)}, at a confidence of about ${percent(bound)} or more, it is right ${percent(accuracy)} of the time.`,
+    answered < 1 && ` Answering the surest ${Math.round(100 * answered)}%, at a confidence of about ${percent(bound)} or more, it is right ${percent(accuracy)} of the time.`,
   ];
   return plotCard("Accuracy against share answered", text, share("rows answered"), share("accuracy", low), (x, y) => [
     curve([[0, points[0][1]], ...points].map(([a, b]) => [x(a), y(b)]), "var(--accent)"),

@@ -13,12 +13,17 @@ function stretch(edges, x) {
   return 1 + low;
 }
 
-function logSumExp(scores) {
+function highest(scores) {
   let top = -Infinity;
-  for (const score of scores) top = Math.max(top, score);
+  for (let c = 0; c < scores.length; c++) top = Math.max(top, scores[c]);
+  return top;
+}
+
+function logSumExp(scores) {
+  const top = highest(scores);
   if (!Number.isFinite(top)) return top;
   let total = 0;
-  for (const score of scores) total += Math.exp(score - top);
+  for (let c = 0; c < scores.length; c++) total += Math.exp(scores[c] - top);
   return top + Math.log(total);
 }
 
@@ -51,16 +56,14 @@ const ADD = {
     });
   },
 
+  // It takes the part as `narrowed` leaves it.
   mixture(part, row, out) {
-    const { maps, lines, owners, freedom, peaks, tails, power } = part;
-    const point = Float64Array.of(1, ...part.coordinates.map((each) => coordinate(each, row[each.dial])));
-    const q = new Float64Array(owners.length);
+    const { coordinates, point, products, q, owners, freedom, peaks, tails, power } = part;
+    coordinates.forEach((each, k) => (point[1 + k] = coordinate(each, row[each.dial])));
     for (let cloud = 0, at = 0; cloud < q.length; cloud++) {
       let distance = 0;
-      for (let i = 0; i < lines; i++) {
-        let along = 0;
-        for (let k = i; k < point.length; k++) along += maps[at++] * point[k];
-        distance += along * along;
+      for (let i = 0; i < point.length; i++) {
+        for (let k = 0; k <= i; k++) distance += products[at++] * point[i] * point[k];
       }
       distance *= freedom[cloud];
       q[cloud] = tails ? peaks[cloud] - power * Math.log1p(distance / tails) : -distance / 2;
@@ -90,6 +93,28 @@ function coordinate({ z, edges, centre, scale, low, high }, x) {
   return Number.isNaN(x) ? 0 : (clamp(x, low, high) - centre) * scale;
 }
 
+// A mixture in which only some dials move. Each cloud's distance is then a small quadratic form
+// in (1, their coordinates), which makes a sweep over them cheap.
+function narrowed(part, row, dials) {
+  const { maps, lines, owners } = part;
+  const coordinates = part.coordinates.filter((each) => dials.includes(each.dial));
+  const slots = [0, ...part.coordinates.map((each) => 1 + coordinates.indexOf(each))];
+  const held = [1, ...part.coordinates.map((each, k) => (slots[1 + k] ? 1 : coordinate(each, row[each.dial])))];
+  const along = new Float64Array(1 + coordinates.length);
+  const size = (along.length * (along.length + 1)) / 2;
+  const products = new Float64Array(owners.length * size);
+  for (let cloud = 0, at = 0; cloud < owners.length; cloud++) {
+    for (let line = 0; line < lines; line++) {
+      along.fill(0);
+      for (let k = line; k < slots.length; k++) along[slots[k]] += maps[at++] * held[k];
+      for (let i = 0, place = cloud * size; i < along.length; i++) {
+        for (let k = 0; k <= i; k++) products[place++] += (k < i ? 2 : 1) * along[i] * along[k];
+      }
+    }
+  }
+  return { ...part, coordinates, products, point: along.fill(1), q: new Float64Array(owners.length) };
+}
+
 function scoresOf({ constant, parts }, row) {
   const out = constant.slice();
   for (const part of parts) ADD[part.kind](part, row, out);
@@ -98,19 +123,20 @@ function scoresOf({ constant, parts }, row) {
 
 // A function from values for some dials to the scores, with the rest of the row held.
 function varying(row, dials) {
-  const { constant, parts, start } = data.nomogram;
+  const { constant, start } = data.nomogram;
+  const parts = data.nomogram.parts.map((part) => (part.kind === "mixture" ? narrowed(part, row, dials) : part));
   const moves = (part) => part.dials.some((d) => dials.includes(d));
   const held = scoresOf({ constant, parts: parts.filter((part) => !moves(part)) }, row);
   const [rest, trial] = [{ constant: held, parts: parts.filter(moves) }, row.slice()];
   return (...values) => {
     dials.forEach((d, k) => (trial[d] = values[k]));
     const scores = scoresOf(rest, trial);
-    return Number.isFinite(Math.max(...scores)) ? scores : start;
+    return Number.isFinite(highest(scores)) ? scores : start;
   };
 }
 
 function probabilities(scores) {
-  const top = Math.max(...scores);
+  const top = highest(scores);
   const weights = scores.map((score) => Math.exp(score - top));
   const total = sum(weights);
   return weights.map((weight) => weight / total);
