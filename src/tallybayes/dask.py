@@ -20,6 +20,7 @@ from .shards.predicting import Predictor
 with needing_extra("dask", "tallybayes.dask needs Dask with its data frames"):
     import dask.dataframe as dd
     import pandas as pd
+    from dask import config
     from dask.base import compute
     from dask.delayed import delayed
 
@@ -53,7 +54,9 @@ def _run(frame: Any, job: Pass[Any]) -> Any:
     frame, sent = frame[list(frame.columns[job.positions])], delayed(packed(job))
     # As a step of the frame, counting is fused with reading, so no partition is moved.
     results = frame.map_partitions(_read, sent, meta=(None, object), enforce_metadata=False)
-    parts = [result.item() for result in results.to_delayed()]
+    # Dask would join files when few columns are read, and so number them anew in each pass.
+    with config.set({"optimization.tune.active": False}):
+        parts = [result.item() for result in results.to_delayed()]
     while len(parts) > FAN_IN:
         starts = range(0, len(parts), FAN_IN)
         parts = [delayed(_merge)(sent, *parts[start : start + FAN_IN]) for start in starts]

@@ -23,13 +23,15 @@ MOST_COLUMN_BYTES = 4 << 20
 class Sampler:
     """Keeps the rows that draw the smallest tickets, in their own order.
 
-    A ticket depends only on the row's place in the input, not on how the input is cut up.
+    A ticket depends only on the row's place in the input, not on how the input is cut up. A
+    sampler of a part is told the place of its first row, and the rows with weight in the whole.
     """
 
-    def __init__(self, size: int, seed: int = 0) -> None:
+    def __init__(self, size: int, start: int = 0, whole: int = 0) -> None:
         self.size = size
-        self._random = np.random.default_rng(seed)
-        self._bar = 1.0
+        self._random = np.random.Generator(np.random.PCG64(0).advance(start))
+        # Eight standard deviations more tickets than are needed lie below this bar.
+        self._bar = min(1.0, (size**0.5 + 4) ** 2 / max(whole, 1))
         # The latest batch waits, so that an input of one batch is never copied.
         self._waiting: Labelled | None = None
         self._pieces: list[Labelled] = []
@@ -44,7 +46,7 @@ class Sampler:
         self._waiting = batch
 
     def extend(self, other: Sampler) -> None:
-        """Takes in the sample of the rows that follow, which was drawn with another seed."""
+        """Takes in the sample of the rows that follow."""
         self._draw()
         other._draw()
         self._bar = min(self._bar, other._bar)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
+from operator import or_
 from typing import Any
 
 from ..aliases import Name
@@ -53,13 +55,36 @@ class _Count:
         )
 
 
+@dataclass
+class _Draw:
+    """How to draw the very sample that one machine would. A size of 0 draws none."""
+
+    size: int = 0
+    # The place of each partition's first row, and the rows with weight in them all.
+    starts: dict[int, int] = field(default_factory=dict)
+    whole: int = 0
+
+    def sampler(self, number: int) -> Sampler:
+        # After a shuffle, Spark may cut the rows anew for each pass. Any tickets are fair then.
+        return Sampler(self.size, self.starts.get(number, number << 40), self.whole)
+
+
+def _sizes(batches: Iterable[Labelled], number: int) -> dict[int, tuple[int, int]]:
+    """The partition's rows, and how many of them have weight."""
+    rows = weighted = 0
+    for batch in batches:
+        rows += batch.table.rows
+        weighted += batch.table.rows if batch.weights is None else int((batch.weights > 0).sum())
+    return {number: (rows, weighted)}
+
+
 def _count(
-    schema: Schema, guessing: bool, size: int, batches: Iterable[Labelled], number: int
+    schema: Schema, guessing: bool, draw: _Draw, batches: Iterable[Labelled], number: int
 ) -> _Count:
-    found = _Count(Tally.empty(schema), ColumnSampler(number), Sampler(size, number))
+    found = _Count(Tally.empty(schema), ColumnSampler(number), draw.sampler(number))
     guess = schema
     for batch in batches:
-        if size:
+        if draw.size:
             found.rows.add(batch)
         if guessing:
             found.columns.add(batch, schema.undecided)
@@ -112,26 +137,34 @@ class Shards:
         In the pass that samples the columns, each partition is counted with the families that its
         own rows suggest. Only if one guessed wrong are they counted again.
         """
-        start, size = self._schema, sampler.size if self._schema.method == "tuned" else 0
-        found = self._count(start, guessing=True, size=size)
+        start = self._schema
+        draw = self._draw(sampler.size) if start.method == "tuned" else _Draw()
+        found = self._count(draw, guessing=True)
         self._schema = start.decided(found.columns.result())
         sampler.extend(found.rows)
         if start.undecided and not found.follows(self._schema):
-            found = self._count(self._schema)
+            found = self._count(_Draw(), guessing=False)
         # One partition's 31/12/2024 or 1,5 says how to read another's 01/02/2024 or 1,234.
         while found.origin != self._origin:
             self._origin = found.origin
-            found = self._count(self._schema)
+            found = self._count(_Draw(), guessing=False)
         if isinstance(found.tally, DataError):
             raise found.tally
         if sample := sampler.result():
             sample.table.origin = self._origin
         return found.tally
 
-    def _count(self, schema: Schema, *, guessing: bool = False, size: int = 0) -> _Count:
-        found: _Count = self._run(
-            partial(_count, schema, guessing, size), partial(_add_counts, schema)
-        )
+    def _draw(self, size: int) -> _Draw:
+        """This pass reads only the target and the weights."""
+        sizes: dict[int, tuple[int, int]] = self._run(_sizes, or_, ())
+        rows, weighted = zip(*sizes.values(), strict=True)
+        starts = accumulate(rows, initial=0)
+        return _Draw(size, dict(zip(sizes, starts, strict=False)), sum(weighted))
+
+    def _count(self, draw: _Draw, *, guessing: bool) -> _Count:
+        schema = self._schema
+        work, add = partial(_count, schema, guessing, draw), partial(_add_counts, schema)
+        found: _Count = self._run(work, add, [*schema.families, *schema.undecided])
         return found
 
     def fold(
@@ -140,16 +173,16 @@ class Shards:
         add: Callable[[Result, Result], Result],
         jobs: int,
     ) -> Result:
-        return self._run(partial(_on_one_thread, work), add)
+        return self._run(partial(_on_one_thread, work), add, self._schema.families)
 
     def _run(
         self,
         work: Callable[[Iterable[Labelled], int], Result],
         add: Callable[[Result, Result], Result],
+        columns: Iterable[Name],
     ) -> Result:
         """`work` is given a partition's batches and its number."""
-        read = [*self._schema.families, *self._schema.undecided, *self._targets.names]
-        positions = sorted(set(map(self._header.position, read)))
+        positions = sorted(set(map(self._header.position, [*columns, *self._targets.names])))
         names = [self._header.names[j] for j in positions]
         job = Pass(positions, names, self._targets, self._origin, work, add)
         return job.total(list(self._engine(job)) or [job.read(0, ())])

@@ -1,0 +1,167 @@
+"""Both engines for real: Dask with worker processes, and local Spark."""
+
+import datetime
+import os
+import signal
+from decimal import Decimal
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pytest
+from support import assert_close, naive, refused
+
+import tallybayes as tb
+import tallybayes.dask
+import tallybayes.spark
+
+from .frames import METHODS, assert_predicted, assert_same, awkward, cut, mixed, on_dask
+
+
+def on_spark(spark, parts):
+    """Exactly these partitions."""
+    whole = pd.concat(parts)
+    numbers = np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
+    frame = spark.createDataFrame(
+        pa.Table.from_pandas(whole.assign(part=numbers), preserve_index=False)
+    )
+    return frame.repartitionById(len(parts), "part").drop("part").localCheckpoint()
+
+
+@pytest.fixture(params=["dask", "spark"])
+def engine(request):
+    if request.param == "dask":
+        request.getfixturevalue("client")
+        return SimpleNamespace(
+            fit=tallybayes.dask.fit,
+            frame=on_dask,
+            predicted=lambda model, frame: tallybayes.dask.predict(model, frame).compute(),
+        )
+    spark = request.getfixturevalue("spark")
+    return SimpleNamespace(
+        fit=tallybayes.spark.fit,
+        frame=lambda parts: on_spark(spark, parts),
+        predicted=lambda model, frame: tallybayes.spark.predict(model, frame).toPandas(),
+    )
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+def test_awkward_partitions_give_the_model_of_one_machine(engine, method):
+    parts, model = awkward(mixed(600)), tb.NaiveBayes(method=method)
+    assert engine.fit(model, engine.frame(parts), "y") is model
+    assert_same(model, tb.NaiveBayes(method=method).fit(pd.concat(parts), "y"), mixed(200, 1))
+
+
+def test_a_model_tuned_on_a_sample_is_that_of_one_machine(engine, monkeypatch):
+    monkeypatch.setattr("tallybayes.model.SAMPLE_ROWS", 800)
+    parts = awkward(mixed(2400))
+    model = engine.fit(tb.NaiveBayes(), engine.frame(parts), "y")
+    assert len(model._tally.schema.joint) >= 2
+    assert_same(model, tb.NaiveBayes().fit(pd.concat(parts), "y"), mixed(200, 1), 1e-6)
+
+
+def test_a_tree_of_three_levels_counts_each_weighted_row_once(engine):
+    frame = mixed(200).assign(w=np.arange(200) % 4 / 2)
+    model = engine.fit(naive(), engine.frame(cut(frame, *range(12, 200, 12))), "y", "w")
+    assert_same(model, naive().fit(frame, "y", "w"), frame)
+
+
+@pytest.mark.parametrize("labels", [["a.b", "it's"], [3, 7], [False, True], [0.5, 2.0]])
+def test_predictions_are_those_of_the_library_with_the_labels_type(engine, labels):
+    frame = mixed(200).drop(columns="y")
+    model = tb.NaiveBayes().fit(frame, np.array(labels)[(frame["count"] > 3) * 1].tolist())
+    frame = frame[frame.columns[::-1]].assign(row=range(200))
+    found = engine.predicted(model, engine.frame(cut(frame, 0, 90))).sort_values("row")
+    assert_predicted(found, model, frame)
+    assert set(map(type, found["prediction"].tolist())) == {type(labels[0])}
+
+
+def test_a_bad_cell_is_one_line_that_names_its_partition(engine):
+    frame = mixed(60)
+    frame.loc[42, "size"] = np.inf
+    with refused(model := naive().fit(mixed(30), "y"), "'size'", "partition 2, row 3", "infinite"):
+        engine.fit(model, engine.frame(cut(frame, 20, 40)), "y")
+
+
+def test_a_frame_without_rows_is_refused(engine):
+    with refused(model := naive(), "no rows"):
+        engine.fit(model, engine.frame(cut(mixed(9)[:0], 0)), "y")
+
+
+def test_the_counts_stay_exact_when_a_dask_worker_is_killed(client, tmp_path):
+    def fatal(part):
+        """The first worker to start a fourth partition dies, and its results are lost with it."""
+        with (log := tmp_path / str(os.getpid())).open("a") as file:
+            file.write(f"{part.index[0]}\n")
+        if len(log.read_text().split()) == 4 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return part
+
+    frame, before = mixed(1200), set(client.run(os.getpid).values())
+    parts = on_dask(cut(frame, *range(100, 1200, 100))).map_partitions(fatal, meta=frame[:0])
+    model, expected = tallybayes.dask.fit(naive(), parts, "y"), naive().fit(frame, "y")
+    client.wait_for_workers(2, timeout=60)
+    assert before - set(client.run(os.getpid).values())
+    assert sum(len(log.read_text().split()) for log in tmp_path.iterdir()) > 12
+    assert model._tally.weights == frame.y.value_counts().to_dict()
+    assert_same(model, expected, frame)
+
+
+def test_each_dask_worker_unpacks_the_model_once(client):
+    frame = mixed(200)
+    found = tallybayes.dask.predict(
+        naive().fit(frame, "y"), on_dask(cut(frame, *range(20, 200, 20)))
+    )
+
+    def watch():
+        restore, tb.NaiveBayes.unpacked = tb.NaiveBayes._restore, []
+        tb.NaiveBayes._restore = lambda state: tb.NaiveBayes.unpacked.append(1) or restore(state)
+
+    client.run(watch)
+    client.amm.stop()  # or Dask may drop an idle worker's copy to save memory
+    assert len(found.compute()) == 200
+    assert max(client.run(lambda: len(tb.NaiveBayes.unpacked)).values()) == 1
+
+
+def test_spark_types_and_odd_names_are_read_as_the_library_reads_them(spark):
+    start = datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC)
+    times = [start + datetime.timedelta(hours=7 * i) for i in range(60)]
+    table = pa.table(
+        {
+            "a.b": pa.array([Decimal(i) / 4 for i in range(60)], pa.decimal128(6, 2)),
+            "`x y`": pa.array([i % 7 or None for i in range(60)], pa.int16()),
+            "v": pa.array([None if i % 5 == 0 else i % 3 == 0 for i in range(60)]),
+            "time": times,
+            "day": [time.date() for time in times],
+            "nothing": pa.nulls(60, pa.string()),
+            "tags": [[i] for i in range(60)],
+            "y": pa.array([i // 25 for i in range(60)], pa.int32()),
+        }
+    )
+    frame, expected = spark.createDataFrame(table), naive({"tags": None}).fit(table, "y")
+    model = tallybayes.spark.fit(naive({"tags": None}), frame, "y")
+    assert_same(model, expected, table)
+    found = tallybayes.spark.predict(model, frame).toArrow()
+    assert found.select(table.column_names).to_pylist() == table.to_pylist()
+    assert_close(found["p_2"].to_numpy(), expected.predict_proba(table)[:, 2])
+
+
+def test_spark_predicts_lazily_and_scores_each_row_once(spark, capsys):
+    model = naive().fit({"x": [0.0, 1, 4, 5]}, list("aabb"))
+    frame = spark.range(4).selectExpr("cast(raise_error('it was read') as double) as x")
+    tallybayes.spark.predict(model, frame).explain()
+    assert capsys.readouterr().out.count("scored(") == 1
+
+
+def test_the_clusters_listen_on_loopback_only(client, spark):
+    hosts = {
+        connection.laddr.ip.removeprefix("::ffff:")
+        for process in [psutil.Process(), *psutil.Process().children(recursive=True)]
+        if process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        for connection in process.net_connections()
+        if connection.status == psutil.CONN_LISTEN
+    }
+    assert hosts == {"127.0.0.1"}
