@@ -10,7 +10,14 @@ if TYPE_CHECKING:
     from .explain.explanation import Explanation
     from .explain.folds import cross_validate
     from .explain.summary import Summary
-    from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
+    from .families.bernoulli import Bernoulli
+    from .families.binned import Binned
+    from .families.categorical import Categorical
+    from .families.date import Date
+    from .families.gaussian import Gaussian
+    from .families.kernel import Kernel
+    from .families.multinomial import Multinomial
+    from .families.text import Text
     from .model import NaiveBayes, load
     from .reporting import report
 
@@ -58,7 +65,8 @@ if not TYPE_CHECKING:
 
         if name == "export":
             return import_module(".export", __name__)
-        value = getattr(import_module(f".{_HOMES.get(name, 'families')}", __name__), name)
+        home = _HOMES.get(name, f"families.{name.lower()}")
+        value = getattr(import_module(f".{home}", __name__), name)
         globals()[name] = value
         return value
 

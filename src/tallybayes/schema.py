@@ -17,10 +17,17 @@ from .data.inference import kind_of
 from .data.memory import Documents, to_name
 from .data.table import Table
 from .errors import DataError, listed, quoted
-from .families import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
+from .families.bernoulli import Bernoulli
+from .families.binned import Binned
+from .families.categorical import Categorical
+from .families.date import Date
 from .families.dependence import PAIRED_FAMILIES, AllPairs
 from .families.family import Family
+from .families.gaussian import Gaussian
+from .families.kernel import Kernel
+from .families.multinomial import Multinomial
 from .families.registry import family_state, restore_family
+from .families.text import Text
 
 # The methods, each with the family that it infers for numbers.
 METHODS: dict[str, Family] = {

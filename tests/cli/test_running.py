@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 import tallybayes as tb
-from tallybayes.cli import VERBS, options, running
-from tallybayes.families.registry import FAMILIES
+from tallybayes.cli import VERBS, running
 
 PROGRAM = [sys.executable, "-c", "import sys, tallybayes.cli; sys.exit(tallybayes.cli.main())"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -45,10 +44,6 @@ def test_the_examples_in_a_verbs_help_parse(verb, shell, monkeypatch):
     for example in examples:
         running.run(*shlex.split(example)[1:])
     assert len(ran) == len(examples) > 0
-
-
-def test_every_family_can_be_named():
-    assert set(options.FAMILIES) == set(FAMILIES)
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from typing import Literal
 
 from ..errors import quoted
+from ..families import NAMES as FAMILIES
 
 METHODS = ("tuned", "naive", "aode", "tan")
-FAMILIES = (
-    "gaussian",
-    "kernel",
-    "binned",
-    "bernoulli",
-    "categorical",
-    "multinomial",
-    "text",
-    "date",
-)
 
 # A class may hold `=` or `,` itself, as in `<=50K=0.7`, so an entry ends only after a number.
 _PRIOR = re.compile(r"(.+?)=\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?:,|\Z)", re.DOTALL)

@@ -1,21 +1,4 @@
-"""One file per family. A new family needs its file and a place in registry.py."""
+"""One file per family. This file imports nothing, so that the command line's help is quick."""
 
-from .bernoulli import Bernoulli
-from .binned import Binned
-from .categorical import Categorical
-from .date import Date
-from .gaussian import Gaussian
-from .kernel import Kernel
-from .multinomial import Multinomial
-from .text import Text
-
-__all__ = [
-    "Bernoulli",
-    "Binned",
-    "Categorical",
-    "Date",
-    "Gaussian",
-    "Kernel",
-    "Multinomial",
-    "Text",
-]
+# The module of each name has a class of that name, with a capital.
+NAMES = ("gaussian", "kernel", "binned", "bernoulli", "categorical", "multinomial", "text", "date")

@@ -1,20 +1,21 @@
-"""The list of families, by the names that the command line and model files use."""
+"""The families, by the names that the command line and model files use."""
 
 from __future__ import annotations
 
 from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
 from ..aliases import State
-from . import Bernoulli, Binned, Categorical, Date, Gaussian, Kernel, Multinomial, Text
+from . import NAMES
 from .common_words import CommonWords
 from .covariance import Covariance
 from .crosstabs import Crosstabs
 from .family import Family
+from .text import Text
 
 FAMILIES: dict[str, type[Family]] = {
-    family.__name__.lower(): family
-    for family in (Gaussian, Kernel, Binned, Bernoulli, Categorical, Multinomial, Text, Date)
+    name: getattr(import_module(f".{name}", __package__), name.capitalize()) for name in NAMES
 }
 # Tables over several columns, which a method adds and a user cannot name.
 JOINT: dict[str, type[Family]] = {

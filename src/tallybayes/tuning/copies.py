@@ -10,7 +10,7 @@ from ..aliases import Array, Floats, Ints, Name
 from ..blocks import read_block
 from ..data.labels import Labelled
 from ..data.table import Table
-from ..families import Text
+from ..families.text import Text
 from ..kernels.hashes import hash_column, hash_rows
 from ..schema import Group, Schema
 
