@@ -24,10 +24,11 @@ VERBS = {
 _HELP = """\
 usage: tallybayes COMMAND [options]
 
-Naive Bayes for tables and text.
+Naive Bayes for tables, text and mail.
 
 commands:
 {verbs}
+  mail            filter spam, or sort mail into folders
 
 examples:
   tallybayes demo
@@ -43,7 +44,11 @@ def main(argv: list[str] | None = None) -> int:
     """Runs a command, and returns its exit status."""
     argv = sys.argv[1:] if argv is None else argv
     try:
-        if argv and argv[0] not in ("-h", "--help"):
+        if argv[:1] == ["mail"]:
+            from .mail import run
+
+            run(argv[1:])
+        elif argv and argv[0] not in ("-h", "--help"):
             from .running import run_with_notes
 
             run_with_notes(argv)

@@ -1,0 +1,8 @@
+def fit(
+    terms: bytes,
+    labels: bytes,
+    usual: list[float],
+    pulls: list[float],
+    shares: list[float],
+    targets: list[float],
+) -> list[float]: ...
