@@ -10,6 +10,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
+EXTRAS = {
+    "sklearn": "from tallybayes.sklearn import MixedNB; MixedNB().fit([[0], [1]], [0, 1])",
+    "dask": "import tallybayes.dask",
+    "spark": "import tallybayes.spark",
+    "onnx": "import tallybayes as t; t.export.to_onnx(t.NaiveBayes().fit([[0], [1]], [0, 1]))",
+}
 
 pytestmark = [
     pytest.mark.skipif(os.environ.get("CI") != "true", reason="slow; set CI=true to run"),
@@ -30,6 +36,7 @@ def assert_demo_runs(package, folder):
     shown = run(folder / "env/bin/tallybayes", "demo", cwd=folder)
     assert "\nGentoo," in shown
     assert "\ndelivery," in shown
+    assert "Gentoo" in (folder / "tallybayes-demo.html").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +64,17 @@ def test_the_wheel_holds_kernels_types_and_samples_but_no_c(dist):
     assert not [name for name in names if name.endswith((".c", ".pyx", ".pxd", ".h"))]
 
 
-def test_a_wheel_built_from_the_sdist_runs_the_demo(dist, tmp_path):
+def test_a_wheel_built_from_the_sdist_runs_the_demo_and_names_missing_extras(dist, tmp_path):
     assert_demo_runs(next(dist.glob("*.whl")), tmp_path)
+    for extra, use in EXTRAS.items():
+        done = subprocess.run([tmp_path / "env/bin/python", "-c", use], capture_output=True)
+        assert f"tallybayes[{extra}]" in done.stderr.decode().splitlines()[-1]
+
+
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_each_extra_brings_what_its_part_needs(dist, tmp_path, extra):
+    assert_demo_runs(f"{next(dist.glob('*.whl'))}[{extra}]", tmp_path)
+    run("env/bin/python", "-c", EXTRAS[extra], cwd=tmp_path)
 
 
 def test_an_install_from_a_git_url_runs_the_demo(tmp_path):

@@ -1,6 +1,7 @@
 """Write a small model of each method into a new folder, with what later releases must answer.
 
-Run it once for each new format version: python tools/write_model_fixtures.py tests/released/format-N
+Run it once for each new format version:
+  python tools/write_model_fixtures.py tests/released/format-N
 """
 
 import json

@@ -4,7 +4,7 @@ For a small naive model, it also shows the whole calculation.
 
 examples:
   tallybayes explain model.tb new.csv --row 12
-  echo "win cash now" | tallybayes explain model.tb -
+  tallybayes explain model.tb messages.txt --json
 """
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
