@@ -131,21 +131,23 @@ def _between(explanation: Explanation, pair: list[int]) -> Explanation:
 
 
 def _odds(contest: Contest) -> Html:
-    lines = [("prior", contest.prior)]
-    for side, most in ((contest.favouring, MOST_FOR), (contest.opposing, MOST_AGAINST)):
+    lines = [("prior", contest.prior, PLAIN)]
+    sides = (contest.favouring, MOST_FOR, FOR), (contest.opposing, MOST_AGAINST, AGAINST)
+    for side, most, colour in sides:
         most += len(side) == most + 1
-        lines += side[:most]
+        lines += [(*line, colour) for line in side[:most]]
         if rest := side[most:]:
-            lines.append((f"{len(rest):,} weaker lines", sum(odds for _, odds in rest)))
-    finite = [0, *(odds for _, odds in lines if math.isfinite(odds))]
+            summed = sum(odds for _, odds in rest)
+            lines.append((f"{len(rest):,} weaker lines", summed, f"{colour},.4"))
+    finite = [0, *(odds for _, odds, _ in lines if math.isfinite(odds))]
     low, high = min(finite), max(finite)
     span = high - low or 1
 
-    def bar(odds: float) -> Html:
+    def bar(odds: float, colour: str) -> Html:
         odds = min(max(odds, low), high)
-        return _bar(abs(odds) / span, FOR if odds > 0 else AGAINST, (min(odds, 0) - low) / span)
+        return _bar(abs(odds) / span, colour, (min(odds, 0) - low) / span)
 
-    rows: list[list[object]] = [[name, _signed(odds), bar(odds)] for name, odds in lines]
+    rows: list[list[object]] = [[name, _signed(odds), bar(odds, c)] for name, odds, c in lines]
     return _table([], [*rows, [_tag("b", "", "sum"), _tag("b", "", _signed(contest.total)), ""]])
 
 

@@ -12,13 +12,13 @@ from ..explain.attribution import explain
 from ..explain.facts import summarise
 from ..model import NaiveBayes
 from ..threads import cores
-from .cautions import cautions
-from .learnt import learnt, ranked_names
+from .cautions import cautions_of
+from .learnt import learnt_of, ranked_names
 from .names import shown
-from .nomogram import nomogram
-from .page import page
-from .results import mistakes, results
-from .spreads import spreads
+from .nomogram import nomogram_of
+from .page import page_of
+from .results import mistakes, results_of
+from .spreads import spreads_of
 from .trial import Trial
 
 __all__ = ["report"]
@@ -50,17 +50,17 @@ def report(model: NaiveBayes, path: str | os.PathLike[str], X: Any = None, y: An
             examples = Examples(X, schema.target if y is None else y, None, schema)
             trial = Trial(scorer, examples, cores(model.n_jobs))
         facts = summarise(scorer, model._tuning)._facts
-        columns = list(spreads(tally, ranked_names(scorer, facts)))
+        columns = list(spreads_of(tally, ranked_names(scorer, facts)))
         data = {
             "version": __version__,
             "target": None if schema.target is None else shown(schema.target),
-            **learnt(scorer, facts, columns),
-            "cautions": cautions(tally, columns, trial),
-            "results": trial and results(tally, trial),
+            **learnt_of(scorer, facts, columns),
+            "cautions": cautions_of(tally, columns, trial),
+            "results": trial and results_of(tally, trial),
         }
         worst = trial.mistakes if trial else []
         explained = mistakes([(own, explain(scorer, own.row, None)) for own in worst])
-        room = MOST_BYTES - len(page(data, explained))
-        data["nomogram"] = nomogram(scorer, columns, trial.sample if trial else None, room)
+        room = MOST_BYTES - len(page_of(data, explained))
+        data["nomogram"] = nomogram_of(scorer, columns, trial.sample if trial else None, room)
     with storage.replacing(path) as file:
-        file.write(page(data, explained))
+        file.write(page_of(data, explained))

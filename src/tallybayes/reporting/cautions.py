@@ -35,7 +35,9 @@ _DEPENDENCE = {
 }
 
 
-def cautions(tally: Tally, spreads: Sequence[Spread], trial: Trial | None) -> list[dict[str, Any]]:
+def cautions_of(
+    tally: Tally, spreads: Sequence[Spread], trial: Trial | None
+) -> list[dict[str, Any]]:
     found = [*_leaks(spreads), *_ids(tally, spreads, trial)]
     if trial is not None:
         found += [*_shares(tally, trial), *_dependent(tally, spreads, trial)]
@@ -122,7 +124,8 @@ def _shares(tally: Tally, trial: Trial) -> Iterator[Caution]:
             unknown,
         )
     given: Floats = np.array([supports.get(key, 0.0) for key in tally.weights])
-    if (given == learnt).all() and not unknown:
+    # Balanced sets of one size agree by design.
+    if (given == learnt).all() and learnt.min() < learnt.max() and not unknown:
         yield (
             "These may be the training rows",
             "Each class has as many rows here as the model learnt. A model does better on rows "

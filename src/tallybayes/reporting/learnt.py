@@ -44,7 +44,7 @@ def ranked_names(scorer: Scorer, facts: dict[str, Any]) -> list[Name]:
     return list(dict.fromkeys(ranked))[:MOST_COLUMNS]
 
 
-def learnt(scorer: Scorer, facts: dict[str, Any], spreads: Sequence[Spread]) -> dict[str, Any]:
+def learnt_of(scorer: Scorer, facts: dict[str, Any], spreads: Sequence[Spread]) -> dict[str, Any]:
     ranked = _ranked(scorer, facts)
     bags = [column for names, column in ranked if _is_bag(names, column)][:MOST_BAGS]
     bagged = {name for names, _ in ranked if len(names) > 1 for name in names}

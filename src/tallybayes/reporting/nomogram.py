@@ -21,7 +21,7 @@ from .terms import Writer
 MOST_DIALS, MOST_POINTS = 20, 1200
 
 
-def nomogram(
+def nomogram_of(
     scorer: Scorer, spreads: Sequence[Spread], sample: Labelled | None, room: int
 ) -> dict[str, Any] | None:
     """None if no column can move within `room` bytes. `spreads` come in order of importance."""

@@ -28,7 +28,7 @@ SCRIPTS = (
 )
 
 
-def page(data: dict[str, Any], mistakes: str) -> bytes:
+def page_of(data: dict[str, Any], mistakes: str) -> bytes:
     """`mistakes` is HTML. The page's policy lets it run only our script, and load nothing."""
     script = "".join(_asset(f"{name}.js") for name in SCRIPTS)
     return (

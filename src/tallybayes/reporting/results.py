@@ -17,7 +17,7 @@ MOST_UNKNOWN, MOST_CELLS = 50, 15_000
 _FIGURES = ("rows", "accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "log_loss", "ece")
 
 
-def results(tally: Tally, trial: Trial) -> dict[str, Any]:
+def results_of(tally: Tally, trial: Trial) -> dict[str, Any]:
     """Classes go by their place: the model's, and then those that it never learnt."""
     evaluation, supports = trial.evaluation, trial.supports()
     unknown = [key for key in supports if key not in tally.weights]
@@ -47,11 +47,10 @@ def results(tally: Tally, trial: Trial) -> dict[str, Any]:
 def mistakes(explained: Sequence[tuple[Mistake, Explanation]]) -> str:
     """As HTML. The first two start open."""
     return "".join(
-        f'<details class="mistake"{" open" * (k < 2)}><summary>'
-        f'<span class="row-number">Row {own.number:,}</span>'
-        f"<span>Said <b dir=auto>{escape(shown_class(own.predicted))}</b> "
-        f"at {escape(percent(own.probability))}, "
-        f"but it is <b dir=auto>{escape(shown_class(own.truth))}</b></span>"
+        f'<details class="card mistake"{" open" * (k < 2)}><summary>Row {own.number:,}: '
+        f"said <b dir=auto>{escape(shown_class(own.predicted))}</b> "
+        f"({percent(own.probability)}), "
+        f"but it is <b dir=auto>{escape(shown_class(own.truth))}</b>"
         f"</summary>{evidence_html(explanation, own.truth)}</details>"
         for k, (own, explanation) in enumerate(explained)
     )

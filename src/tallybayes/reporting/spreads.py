@@ -40,7 +40,7 @@ class Spread:
         return np.asarray(self.values[places.clip(max=len(below) - 1)])
 
 
-def spreads(tally: Tally, names: Iterable[Name]) -> Iterator[Spread]:
+def spreads_of(tally: Tally, names: Iterable[Name]) -> Iterator[Spread]:
     """Those of the named columns that hold a value and are not text, in the order given."""
     blocks = zip(tally.schema.groups, tally.counts, strict=False)
     places = {name: (g, counts, j) for g, counts in blocks for j, name in enumerate(g.columns)}

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..aliases import Array, Floats, Ints
+from ..aliases import Floats, Ints
 from ..blocks import Input
 from ..kernels.cells import Cells
 from ..kernels.lookup import FIRST_CODE, MISSING_CODE, Grid
@@ -87,15 +87,19 @@ class Writer:
 
     def _table(self, part: Table) -> Written | Floats:
         edges, codes = zip(*map(self._cut, part.columns, part.axes), strict=True)
-        scores: Array = part.scores[np.ix_(*codes)]
+        scores: Floats = part.scores[np.ix_(*codes)].reshape(-1, self.classes)
+        said = scores.any(axis=1)
         moved = [k for k, column in enumerate(part.columns) if column in self.moved]
-        if not moved or not scores.any():
-            return scores.reshape(-1, self.classes)[0]
+        if not moved or not said.any():
+            return np.asarray(scores[0])
+        lines = np.vstack([np.zeros(self.classes), scores[said]])
         return {
             "kind": "table",
             "dials": [self.moved[part.columns[k]] for k in moved],
             "edges": [edges[k] for k in moved],
-            "scores": scores.astype(np.float32) if self.lean else scores,
+            # Most cells of a table over several columns were never seen, and share a line of zeros.
+            "places": (said.cumsum() * said).astype(np.min_scalar_type(said.sum())),
+            "scores": lines.astype(np.float32) if self.lean else lines,
         }
 
     def _slopes(self, part: Slopes) -> Written:

@@ -9,7 +9,7 @@ function classTable() {
     return [tagged(c), bar(rows / most, COLOURED ? colour(c) : undefined), count(rows), percent(prior)];
   };
   const text = "The prior is a class's probability before any evidence.";
-  return card("Classes", text, table(["Class", "", "#Rows", "#Prior"], LARGEST_FIRST, cells));
+  return card("Classes", text, table(["Class", "", "#Rows", "#Prior"], LARGEST_FIRST, cells, 6));
 }
 
 function columnTable() {
@@ -27,7 +27,7 @@ function columnTable() {
     weighed && " Its weight is how much the tuned model listens to it, beside the others.",
   ];
   const ignored = data.ignored.length > 0 && muted("Not used: ", commas(data.ignored), ".");
-  return card("Columns", text, table(head, data.columns, cells), ignored);
+  return card("Columns", text, table(head, data.columns, cells, 14), ignored);
 }
 
 const commas = (names) => names.map((name, i) => [i > 0 && ", ", own(name)]);

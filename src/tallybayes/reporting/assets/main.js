@@ -82,8 +82,8 @@ fill(
       "mistakes",
       "Mistakes",
       "Its most confident mistakes",
-      "Where a model is sure and wrong, the label is often wrong too. Each is explained by the evidence for the answer against the true class.",
-      h("div", { class: "card mistakes" }, explained),
+      "Where a model is sure and wrong, check the label too. Each is explained by the evidence for the answer against the true class.",
+      h("div", { class: "pairs mistakes" }, explained),
     ),
   h("footer", {}, `Written by tallybayes ${data.version}. It works offline, and makes no request.`, !results && " Give it labelled rows to add the metrics, the mistakes and more warnings."),
 );

@@ -56,6 +56,8 @@ function nomogram() {
   const lines = DIALS.map((dial, d) =>
     h("div", { class: "axis-line" }, dialControls(dial, d), axes[d], figures[d]),
   );
+  const opening = varying(current.row, [])();
+  if (CLASSES > 2) pick(opening.indexOf(highest(opening)));
   onMove(update);
   onPick(update);
   setRow(current.row);

@@ -32,12 +32,12 @@ function addLine(out, values, place, times = 1) {
 }
 
 const ADD = {
-  table({ dials, edges, scores }, row, out) {
+  table({ dials, edges, places, scores }, row, out) {
     let place = 0;
     for (let k = 0; k < dials.length; k++) {
       place = place * (edges[k].length + 2) + stretch(edges[k], row[dials[k]]);
     }
-    addLine(out, scores, place);
+    addLine(out, scores, places[place]);
   },
 
   bell({ dials, mean, scale, peak, missing }, row, out) {

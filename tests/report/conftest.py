@@ -1,0 +1,67 @@
+"""A real browser. Every page that it opens must log no error and make no request."""
+
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from support import needs
+
+import tallybayes as tb
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+
+
+# Playwright holds an event loop while it runs, so it must not outlive these tests.
+@pytest.fixture(scope="module")
+def browser():
+    needs(chromium := shutil.which("chromium"), "chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_context()
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    page, faults = browser.new_page(), []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.stack))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+    return page, faults
+
+
+@pytest.fixture
+def opened(tab, tmp_path):
+    """Writes a report, and opens it once its charts are drawn."""
+    page, faults = tab
+
+    def open_report(model, *data, width=1100):
+        tb.report(model, path := tmp_path / "report.html", *data)
+        assert path.stat().st_size < 3_000_000
+        page.set_viewport_size({"width": width, "height": 700})
+        page.goto(path.as_uri())
+        assert not faults
+        page.wait_for_selector("footer")
+        page.locator(".chart:empty").first.wait_for(state="detached")
+        return page
+
+    yield open_report
+    found, faults[:] = faults[:], []
+    assert not found
+
+
+@pytest.fixture(scope="session")
+def rows():
+    """Three classes, in numbers that go together, categories that interact, a flag and gaps."""
+    random = np.random.default_rng(0)
+    label, shared = random.integers(3, size=900), random.normal(size=900)
+    left = random.integers(3, size=900)
+    right = np.where(random.random(900) < 0.5, (left + label) % 3, random.integers(3, size=900))
+    return {
+        "length": np.where(random.random(900) < 0.05, np.nan, 10 + shared + 0.3 * label),
+        "width": (shared - 0.3 * label + 0.4 * random.normal(size=900)).round(1),
+        "left": np.array(["red", "green", "blue"])[left].tolist(),
+        "right": np.array(["up", "down", None])[right].tolist(),
+        "flag": random.random(900) < 0.2 + 0.2 * label,
+        "label": np.array(["ant", "bee", "cat"])[label].tolist(),
+    }

@@ -1,0 +1,225 @@
+import ast
+
+import numpy as np
+import pytest
+import scipy.sparse
+from support import assert_close, naive
+
+import tallybayes as tb
+
+# Sets the controls as a reader would, and reads back what the page then says.
+PLAY = """(draws) => draws.map(([pick, ...luck]) => {
+  const set = (control, value) => {
+    control.value = value;
+    control.dispatchEvent(new Event("change"));
+  };
+  const picker = document.querySelector("#nomogram .picker");
+  set(picker, Math.floor(pick * picker.length));
+  document.querySelectorAll(".dial").forEach((dial, d) => {
+    const [where, how] = luck.slice(2 * d);
+    const [first, box] = dial.querySelectorAll("select, input");
+    if (!box) return set(first, Math.floor(where * first.length));
+    set(first, Math.round(where * first.max));
+    if (how < 0.2) set(box, "");
+    else if (how < 0.6) set(box, box.valueAsNumber * (0.6 + how));
+  });
+  const shown = document.querySelector("output").dataset.probability;
+  return [+picker.value, +shown, document.querySelector("pre").textContent];
+})"""
+HOSTILE = "</script><img src=x onerror=alert(1)>"
+
+
+def shown_row(call):
+    return ast.literal_eval(call.removeprefix("model.predict_proba_one"))
+
+
+def assert_agrees(page, model, tolerance=1e-9, times=25):
+    played = page.evaluate(PLAY, np.random.default_rng(0).random((times, 41)).tolist())
+    expected = [list(model.predict_proba_one(shown_row(call)).values())[c] for c, _, call in played]
+    assert_close([p for _, p, _ in played], expected, tolerance)
+    # Logs catch what a probability near 0 would hide.
+    logs = np.log(np.maximum([[p for _, p, _ in played], expected], 1e-100))
+    assert_close(*logs, 100 * tolerance)
+    assert len({call for _, _, call in played}) > times / 2 and len(set(expected)) > 3
+
+
+@pytest.mark.parametrize("method", ["tuned", "naive", "aode", "tan"])
+def test_the_nomogram_gives_the_librarys_probabilities(opened, rows, method):
+    model = tb.NaiveBayes(method=method, priors={"ant": 1, "bee": 2, "cat": 5}).fit(rows, "label")
+    if method == "tuned":
+        assert {own["kind"] for own in model.summary().to_dict()["together"]} >= {
+            "table",
+            "correlation",
+        }
+    assert_agrees(opened(model), model)
+
+
+@pytest.mark.parametrize("method", ["tuned", "naive", "aode", "tan"])
+def test_columns_without_a_dial_are_blank(opened, rows, method, monkeypatch):
+    monkeypatch.setattr("tallybayes.reporting.nomogram.MOST_DIALS", 3)
+    notes = [f"a {label} was seen near the old mill, {i}" for i, label in enumerate(rows["label"])]
+    model = tb.NaiveBayes({"note": tb.Text()}, method=method).fit(rows | {"note": notes}, "label")
+    page = opened(model)
+    assert "with the other 3 left blank" in page.inner_text("#nomogram")
+    assert_agrees(page, model)
+
+
+@pytest.mark.parametrize("method", ["tuned", "naive"])
+def test_the_nomogram_knows_every_family(opened, rows, method):
+    random, lift = np.random.default_rng(1), np.array([ord(c[0]) - 96 for c in rows["label"]])
+    more = {
+        "hits": random.poisson(lift),
+        "misses": random.poisson(4 - lift),
+        "day": [str(np.datetime64("2024-01-01") + d) for d in random.integers(99 * lift)],
+        "rare": np.where(lift == 1, "only ants", random.choice(["x", "y"], 900)).tolist(),
+    }
+    families = {
+        ("hits", "misses"): tb.Multinomial(),
+        "length": tb.Gaussian(),
+        "width": tb.Binned(5),
+        "rare": tb.Categorical(alpha=0),
+        "flag": tb.Bernoulli(alpha=0),
+    }
+    model = tb.NaiveBayes(families, method=method).fit(rows | more, "label")
+    page = opened(model, rows | more)
+    assert page.locator(".dial").count() == 9
+    assert_agrees(page, model)
+
+
+@pytest.mark.parametrize("family", [tb.Multinomial(), tb.Bernoulli()])
+def test_a_sparse_matrix_has_dials_for_its_telling_columns(opened, family):
+    random, y = np.random.default_rng(0), np.arange(400) % 2
+    X = random.poisson(0.05, (400, 600))
+    X[:, 345] = random.poisson(3 * y)
+    model = tb.NaiveBayes(family).fit(X := scipy.sparse.csr_array(X), y)
+    page = opened(model, X, y)
+    assert "column 345" in page.locator(".dial label").all_inner_texts()
+    assert_agrees(page, model)
+
+
+def test_150_classes_and_500_columns_fit_and_still_agree(opened):
+    random, y = np.random.default_rng(0), np.arange(1500) % 150
+    X = random.normal(size=(150, 500))[y] * np.geomspace(1, 0.01, 500)
+    X += random.normal(size=X.shape)
+    X[:, 25:] = X[:, 25:].round()
+    model = tb.NaiveBayes()
+    page = opened(model.partial_fit(X, y), X[:500] + random.normal(size=(500, 500)), y[:500])
+    assert page.locator(".dial").count() >= 10
+    assert "nearest stop" in page.inner_text("#nomogram")
+    assert_agrees(page, model, 1e-6, times=8)
+
+
+def test_a_million_words_fit(opened):
+    words = np.char.add("w", np.arange(1_000_000).astype(str)).reshape(2000, 500).tolist()
+    texts = [" ".join([*own, *[f"topic{i % 20}"] * 5]) for i, own in enumerate(words)]
+    page = opened(naive().fit(texts, np.arange(2000) % 20))
+    assert "1,000,020" in page.inner_text("header")
+    page.get_by_label("Find a class or word").fill("topic17")
+    assert page.locator("#learnt figcaption").all_inner_texts() == ["17"]
+
+
+def test_the_keyboard_and_the_pointer_move_the_nomogram(opened, rows):
+    model = naive().fit(rows, "label")
+    page = opened(model)
+
+    def row():
+        return shown_row(page.text_content("pre"))
+
+    before = row()
+    page.get_by_role("slider", name="width").press("End")
+    assert row()["width"] > before["width"] + 2
+    page.keyboard.press("Tab")
+    page.keyboard.type("-0.37")
+    page.get_by_label("flag", exact=True).press("ArrowDown")
+    assert row() == before | {"width": -0.37, "flag": True}
+    page.locator("#nomogram .picker").select_option(label="cat")
+    assert page.inner_text("output strong") == f"{model.predict_proba_one(row())['cat']:.1%}"
+
+    axis = page.locator(".axis-line", has_text="flag").locator(".chart")
+    axis.click(position={"x": 1, "y": 30})
+    assert row()["flag"] is False
+    page.get_by_role("button", name="All blank").press("Enter")
+    assert row() == {}
+    assert page.inner_text("output strong") == f"{rows['label'].count('cat') / 900:.1%}"
+
+
+def test_two_naive_classes_have_the_log_likelihood_ratio_on_each_axis(opened):
+    model = naive().fit({"sky": ["sun"] * 5 + ["rain"] * 3}, list("yyyynnny"))
+    page = opened(model)
+    page.locator("#nomogram .picker").select_option(label="y")
+    page.get_by_label("sky", exact=True).select_option(label="sun")
+    page.get_by_text(f"+{np.log((5 / 7) / (2 / 5)):.2f}", exact=True).wait_for(timeout=5000)
+    assert f"a start of +{np.log(5 / 3):.2f} (the prior)" in page.inner_text("#nomogram")
+
+
+def test_the_regions_have_the_colour_of_the_predicted_class(opened):
+    random, y = np.random.default_rng(0), np.arange(300) % 3
+    X = np.array([[0, 0], [6, 0], [3, 9]])[y] + random.normal(size=(300, 2))
+    page = opened(tb.NaiveBayes().fit(X, y), X, y)
+    page.locator("canvas").scroll_into_view_if_needed()
+    page.wait_for_selector("canvas[data-painted]")
+    # For each mark, its own colour and that of the region under it.
+    marks = page.evaluate("""() => [...document.querySelectorAll("#regions .point")].map((mark) => {
+      const canvas = document.querySelector("canvas"), box = canvas.getBoundingClientRect();
+      const { x, y } = mark.getBoundingClientRect(), zoom = canvas.width / box.width;
+      const at = [(x + 4 - box.x) * zoom, (y + 4 - box.y) * zoom];
+      const under = canvas.getContext("2d").getImageData(...at, 1, 1).data;
+      return [getComputedStyle(mark).fill.match(/\\d+/g).map(Number), [...under].slice(0, 3)];
+    })""")
+    matches = abs(np.diff(marks, axis=1)).max(axis=(1, 2)) < 15
+    assert len(marks) > 280 and matches.mean() > 0.97
+
+
+def test_the_results_are_those_of_evaluate(opened, rows):
+    model = naive().fit({name: cells[:600] for name, cells in rows.items()}, "label")
+    held = {name: cells[600:] for name, cells in rows.items()}
+    page, evaluation = opened(model, held, width=360), tb.evaluate(model, held, "label")
+    assert page.locator("#results dd strong").all_inner_texts() == [
+        *(f"{x:.1%}" for x in (evaluation.accuracy, evaluation.balanced_accuracy)),
+        *(f"{x:.3f}" for x in (evaluation.macro_f1, evaluation.roc_auc, evaluation.log_loss)),
+        f"{evaluation.ece:.1%}",
+    ]
+    counts = [str(line.get(c, 0)) for line in evaluation.confusion.values() for c in model.classes_]
+    assert page.locator(".matrix td:not(.corner)").all_inner_texts() == counts
+    assert page.locator("#results svg[role=img]").count() == 4
+    assert page.locator(".mistake").count() == 10
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize("classes", [2, 12])
+def test_markup_in_the_data_stays_text(opened, classes):
+    random = np.random.default_rng(0)
+    labels = [f"{HOSTILE}{c}" for c in range(classes)]
+    y = random.choice(labels, 240).tolist()
+    X = {
+        f"{HOSTILE}a": random.choice([HOSTILE, "<!--<script>", "$data ${x} \u2028'\\"], 240),
+        f"{HOSTILE}b": (noise := random.normal(size=240)),
+        f"{HOSTILE}c": -noise,
+        f"{HOSTILE}d": [f"{label} </template> said row {i}" for i, label in enumerate(y)],
+        HOSTILE: y,
+    }
+    model = tb.NaiveBayes({f"{HOSTILE}d": tb.Text()}).fit(X, HOSTILE)
+    page = opened(model, X | {HOSTILE: [*y[1:], f"{HOSTILE}?"]}, width=360)
+    assert page.locator("img").count() == 0 and page.locator("script").count() == 2
+    for section in ("header", "#warnings", "#nomogram", "#learnt", "#results", ".mistake"):
+        assert HOSTILE in page.inner_text(section)
+    assert f"{HOSTILE}" in page.title()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize(
+    "X, y",
+    [
+        ({"x": [1.0, 2.0], "z": [3.0, 1.0]}, ["only", "only"]),
+        ({"x": [5.0] * 4, "z": [None] * 4}, list("abab")),
+        ({"x": [-1e139, 0, 1e-300, 1e139] * 3, "z": np.arange(12) * 1e-200}, [1, 2, 2] * 4),
+        (["", "", "…"], [True, False, True]),
+    ],
+    ids=["one class", "nothing varies", "extremes", "no words"],
+)
+@pytest.mark.parametrize("method", ["tuned", "naive"])
+def test_odd_models_have_a_report(opened, X, y, method):
+    page = opened(tb.NaiveBayes(method=method).fit(X, y), X, y)
+    text = page.inner_text("main")
+    assert "How well it does" in text
+    assert [word for word in ("NaN", "undefined", "null", "Infinity") if word in text] == []
