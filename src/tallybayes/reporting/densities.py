@@ -59,7 +59,8 @@ def _curves(spread: Spread) -> dict[str, Any] | None:
     np.add.at(gathered := np.zeros((len(grid), len(sizes))), places, shares)
     squares = (np.arange(POINTS)[:, None] - grid) ** 2
     heights = [
-        np.exp(-squares / (2 * w * w)) @ own / w for w, own in zip(widths, gathered.T, strict=True)
+        np.exp(np.maximum(squares / (-2 * width**2), -50)) @ own / width
+        for width, own in zip(widths, gathered.T, strict=True)
     ]
     return {"range": [low, high], "date": spread.reads == "date", **_heights(np.transpose(heights))}
 

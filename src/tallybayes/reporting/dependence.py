@@ -47,7 +47,7 @@ def _codes(schema: Schema, spread: Spread, sample: Labelled) -> Ints:
         axis = Vocabulary(spread.values[:CATEGORIES])
     elif spread.ordered:
         axis = np.unique(spread.quantiles(np.arange(1, BINS) / BINS))
-    return Grid([axis] * cells.width).places(cells)[0].astype(np.int64)
+    return np.asarray(Grid([axis] * cells.width).places(cells)[0], np.int64)
 
 
 def _entropy(codes: Ints) -> float:

@@ -75,8 +75,8 @@ def dial_of(spread: Spread, sizes: Floats) -> Dial | None:
     if len(stops) < 2:
         return None
     medians = spread.values[(counts.cumsum(axis=0) >= counts.sum(axis=0) / 2).argmax(axis=0)]
-    shares = np.bincount(_nearest(stops, spread.values), counts[:, 0], len(stops))
-    return Dial(spread.name, spread.reads, stops, [], _nearest(stops, medians), 1.0 * shares)
+    shares = np.bincount(_nearest(stops, spread.values), counts[:, 0], len(stops)).astype(float)
+    return Dial(spread.name, spread.reads, stops, [], _nearest(stops, medians), shares)
 
 
 def _stops(spread: Spread) -> Floats:

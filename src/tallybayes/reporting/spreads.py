@@ -15,7 +15,7 @@ from ..families.histogram import Histogram
 from ..schema import Group
 from ..tally import Tally
 
-BELL_CELLS = 512
+BELL_CELLS = 256
 
 
 @dataclass

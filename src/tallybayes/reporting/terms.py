@@ -131,7 +131,7 @@ class Writer:
             else:
                 offsets += part.maps[:, :, k] * blank
         # |M v| is |R v| where M = QR, and the triangle R has a line only for what moves.
-        maps = np.linalg.qr(np.dstack([offsets, part.maps[:, :, kept]]), mode="r")
+        maps = np.asarray(np.linalg.qr(np.dstack([offsets, part.maps[:, :, kept]]), mode="r"))
         return {
             "kind": "mixture",
             "dials": sorted({own["dial"] for own in coordinates}),

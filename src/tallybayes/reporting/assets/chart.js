@@ -19,8 +19,10 @@ function ticks({ low, high, from, to }, room) {
 const line = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind });
 const label = (x, y, text, anchor = "middle", kind = null) =>
   svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
-const through = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join("L")}`;
-const curve = (points, stroke, kind = "curve") => svg("path", { d: through(points), stroke, class: kind });
+const through = (points) =>
+  `M${points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join("L")}`;
+const curve = (points, stroke, kind = "curve") =>
+  svg("path", { d: through(points), stroke, class: kind });
 
 const measure = document.createElement("canvas").getContext("2d");
 measure.font = `12px ${getComputedStyle(document.body).fontFamily}`;

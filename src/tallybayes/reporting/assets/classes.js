@@ -38,7 +38,11 @@ const tagged = (c) => h("span", { class: "tagged" }, COLOURED && swatch(c), own(
 
 function classPicker() {
   const names = data.classes.map((each) => each.name);
-  const select = h("select", { class: "picker", onchange: () => pick(+select.value) }, options(names));
+  const select = h(
+    "select",
+    { class: "picker", onchange: () => pick(+select.value) },
+    options(names),
+  );
   const follow = () => (select.value = picked.class);
   onPick(follow);
   follow();
@@ -50,7 +54,8 @@ function legend() {
   if (COLOURED) return h("div", { class: "legend" }, EVERY_CLASS.map(tagged));
   const key = h("div", { class: "legend" });
   const entry = (c, name) => h("span", { class: "tagged" }, swatch(c), own(name));
-  const draw = () => fill(key, entry(picked.class, className(picked.class)), entry(-1, "all others"));
+  const draw = () =>
+    fill(key, entry(picked.class, className(picked.class)), entry(-1, "all others"));
   onPick(draw);
   draw();
   return h("div", { class: "controls" }, classPicker(), key);

@@ -7,11 +7,18 @@ function confusion({ classes, confusion: cells }) {
   const strength = ([truth, , rows]) => Math.sqrt(rows / classes[truth].support);
   const ink = ([truth, said]) => (truth === said ? "var(--c0)" : "var(--wrong)");
   const wrong = cells.filter(([truth, said]) => truth !== said);
-  const names = ([truth, said, rows]) => [own(classes[truth].name), own(classes[said].name), count(rows)];
-  const text = "A line for each true class, and a column for each answer. Right answers lie on the diagonal.";
-  if (classes.length <= MOST_COUNTED) return card("Confusion matrix", text, counted(classes, cells, strength, ink));
+  const names = ([truth, said, rows]) => [
+    own(classes[truth].name),
+    own(classes[said].name),
+    count(rows),
+  ];
+  const text =
+    "A line for each true class, and a column for each answer. Right answers lie on the diagonal.";
+  if (classes.length <= MOST_COUNTED)
+    return card("Confusion matrix", text, counted(classes, cells, strength, ink));
   const map = sized((width) => heatMap(width, classes, cells, strength, ink));
-  const commonest = wrong.length > 0 && table(["True class", "Taken for", "#Rows"], wrong, names, 5);
+  const commonest =
+    wrong.length > 0 && table(["True class", "Taken for", "#Rows"], wrong, names, 5);
   return card("Confusion matrix", text, map, commonest);
 }
 
@@ -26,8 +33,20 @@ function counted(classes, cells, strength, ink) {
   return h(
     "table",
     { class: "matrix" },
-    h("tr", {}, h("td", { class: "corner" }, "true ↓ answer\u00a0→"), EVERY_CLASS.map((c) => head("col", classes[c]))),
-    classes.map((each, truth) => h("tr", {}, head("row", each), EVERY_CLASS.map((said) => cell(truth, said)))),
+    h(
+      "tr",
+      {},
+      h("td", { class: "corner" }, "true ↓ answer\u00a0→"),
+      EVERY_CLASS.map((c) => head("col", classes[c])),
+    ),
+    classes.map((each, truth) =>
+      h(
+        "tr",
+        {},
+        head("row", each),
+        EVERY_CLASS.map((said) => cell(truth, said)),
+      ),
+    ),
   );
 }
 
@@ -40,11 +59,26 @@ function heatMap(width, classes, cells, strength, ink) {
     const [truth, said, rows] = cell;
     const place = { x: left + said * side, y: truth * side, width: side, height: side };
     const tip = `${classes[truth].name} taken for ${classes[said].name}: ${plural(rows, "row")}`;
-    return svg("rect", { ...place, fill: ink(cell), opacity: 0.08 + 0.92 * strength(cell) }, svg("title", {}, tip));
+    return svg(
+      "rect",
+      { ...place, fill: ink(cell), opacity: 0.08 + 0.92 * strength(cell) },
+      svg("title", {}, tip),
+    );
   });
-  const names = classes.map(({ name }, c) => named && label(left - 6, (c + 0.5) * side + 4, shortened(name, left - 6), "end", "small"));
+  const names = classes.map(
+    ({ name }, c) =>
+      named && label(left - 6, (c + 0.5) * side + 4, shortened(name, left - 6), "end", "small"),
+  );
   const whole = side * classes.length;
   const ground = svg("rect", { x: left, width: whole, height: whole, class: "ground" });
   const foot = label(width, whole + 16, "answer, in the same order →", "end");
-  return picture(width, whole + 22, "The confusion matrix as a heat map", ground, squares, names, foot);
+  return picture(
+    width,
+    whole + 22,
+    "The confusion matrix as a heat map",
+    ground,
+    squares,
+    names,
+    foot,
+  );
 }

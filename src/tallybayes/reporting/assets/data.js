@@ -1,6 +1,12 @@
 // The report's data, as packing.py wrote them.
 
-const ARRAYS = { $float64: Float64Array, $float32: Float32Array, $uint8: Uint8Array, $uint16: Uint16Array, $uint32: Uint32Array };
+const ARRAYS = {
+  $float64: Float64Array,
+  $float32: Float32Array,
+  $uint8: Uint8Array,
+  $uint16: Uint16Array,
+  $uint32: Uint32Array,
+};
 
 function unpacked(value) {
   if (value === null || typeof value !== "object") return value;

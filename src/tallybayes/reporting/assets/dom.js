@@ -50,10 +50,23 @@ function gradually(holder, items, first, draw, frame = holder) {
 // A heading that starts with # is that of a column of figures.
 function table(head, items, cells, first = 10) {
   const kind = (j) => (head[j].startsWith("#") ? "figure" : head[j] ? null : "plot");
-  const heads = head.map((text, j) => h(text ? "th" : "td", { class: kind(j) }, text.replace("#", "")));
-  const line = (item) => h("tr", {}, cells(item).map((cell, j) => h("td", { class: kind(j) }, cell)));
+  const heads = head.map((text, j) =>
+    h(text ? "th" : "td", { class: kind(j) }, text.replace("#", "")),
+  );
+  const line = (item) =>
+    h(
+      "tr",
+      {},
+      cells(item).map((cell, j) => h("td", { class: kind(j) }, cell)),
+    );
   const body = h("tbody");
-  return gradually(body, items, first, line, h("table", {}, h("thead", {}, h("tr", {}, heads)), body));
+  return gradually(
+    body,
+    items,
+    first,
+    line,
+    h("table", {}, h("thead", {}, h("tr", {}, heads)), body),
+  );
 }
 
 const range = (n) => Array.from({ length: n }, (_, i) => i);

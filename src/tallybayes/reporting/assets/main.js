@@ -1,25 +1,44 @@
 // The order of the page.
 
-const METHODS = { tuned: "A tuned naive Bayes", naive: "A textbook naive Bayes", aode: "An AODE", tan: "A tree-augmented naive Bayes" };
+const METHODS = {
+  tuned: "A tuned naive Bayes",
+  naive: "A textbook naive Bayes",
+  aode: "An AODE",
+  tan: "A tree-augmented naive Bayes",
+};
 const { results } = data;
 const pairs = (...cards) => h("div", { class: "pairs" }, cards);
 
 function section(id, link, title, text, ...children) {
   document.querySelector("nav div").append(h("a", { href: `#${id}` }, link));
-  return h("section", { id }, h("h2", {}, title), text && h("p", { class: "lead" }, text), children);
+  return h(
+    "section",
+    { id },
+    h("h2", {}, title),
+    text && h("p", { class: "lead" }, text),
+    children,
+  );
 }
 
 function opening() {
-  const title = data.target ? ["Predicting ", h("em", {}, own(data.target))] : ["What the model has learnt"];
+  const title = data.target
+    ? ["Predicting ", h("em", {}, own(data.target))]
+    : ["What the model has learnt"];
   const header = h(
     "header",
     {},
     h("h1", {}, title),
-    h("p", { class: "lead" }, `${METHODS[data.method]} model. This file holds values, words and rows from the data, so share it with care.`),
+    h(
+      "p",
+      { class: "lead" },
+      `${METHODS[data.method]} model. This file holds values, words and rows from the data, so share it with care.`,
+    ),
     statistics([
       ["Rows learnt", count(data.rows)],
       ["Classes", count(CLASSES)],
-      data.columnCount === 1 && data.bags[0]?.text ? ["Different words", count(data.bags[0].size)] : ["Columns", count(data.columnCount)],
+      data.columnCount === 1 && data.bags[0]?.text
+        ? ["Different words", count(data.bags[0].size)]
+        : ["Columns", count(data.columnCount)],
       results && [`Accuracy on ${plural(results.rows, "row")}`, percent(results.accuracy)],
     ]),
   );
@@ -28,8 +47,16 @@ function opening() {
 }
 
 function caution({ title, text, items, count: all }) {
-  const more = all > items.length && h("li", { class: "muted" }, `and ${count(all - items.length)} more`);
-  const list = items.length > 0 && h("ul", {}, items.map((item) => h("li", {}, own(item))), more);
+  const more =
+    all > items.length && h("li", { class: "muted" }, `and ${count(all - items.length)} more`);
+  const list =
+    items.length > 0 &&
+    h(
+      "ul",
+      {},
+      items.map((item) => h("li", {}, own(item))),
+      more,
+    );
   return h("div", { class: "caution" }, h("div", {}, h("h3", {}, title), h("p", {}, text)), list);
 }
 
@@ -39,7 +66,8 @@ const movable = DIALS.length > 0 && CLASSES > 1;
 fill(
   document.querySelector("main"),
   opening(),
-  data.cautions.length > 0 && section("warnings", "Warnings", "Worth a look", null, data.cautions.map(caution)),
+  data.cautions.length > 0 &&
+    section("warnings", "Warnings", "Worth a look", null, data.cautions.map(caution)),
   movable &&
     section(
       "nomogram",
@@ -55,7 +83,9 @@ fill(
     null,
     data.bags.map(tellingWords),
     distributions(),
-    data.columns.length > 1 ? pairs(columnTable(), h("div", {}, classTable(), togetherTable())) : classTable(),
+    data.columns.length > 1
+      ? pairs(columnTable(), h("div", {}, classTable(), togetherTable()))
+      : classTable(),
   ),
   movable &&
     PLANE.length > 1 &&
@@ -85,5 +115,10 @@ fill(
       "Where a model is sure and wrong, check the label too. Each is explained by the evidence for the answer against the true class.",
       h("div", { class: "pairs mistakes" }, explained),
     ),
-  h("footer", {}, `Written by tallybayes ${data.version}. It works offline, and makes no request.`, !results && " Give it labelled rows to add the metrics, the mistakes and more warnings."),
+  h(
+    "footer",
+    {},
+    `Written by tallybayes ${data.version}. It works offline, and makes no request.`,
+    !results && " Give it labelled rows to add the metrics, the mistakes and more warnings.",
+  ),
 );

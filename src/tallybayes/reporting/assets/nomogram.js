@@ -26,7 +26,11 @@ function nomogram() {
   const figures = DIALS.map(() => h("span", { class: "points" }));
   const heading = sized((width) => commonScale(width, across(width)));
   const total = sized((width) => probabilityRuler(width, view));
-  const [answer, working, call] = [h("div", { class: "answer" }), muted(), h("pre", { tabindex: 0 })];
+  const [answer, working, call] = [
+    h("div", { class: "answer" }),
+    muted(),
+    h("pre", { tabindex: 0 }),
+  ];
 
   function redraw() {
     view.points = DIALS.map(pointsOf);
@@ -72,7 +76,13 @@ function nomogram() {
       h("button", { onclick: () => setRow(typicalRow(picked.class)) }, "Typical of this class"),
       h("button", { onclick: () => setRow(BLANK_ROW) }, "All blank"),
     ),
-    h("div", { class: "axis-line head" }, h("span"), heading, h("span", { class: "points" }, "log odds")),
+    h(
+      "div",
+      { class: "axis-line head" },
+      h("span"),
+      heading,
+      h("span", { class: "points" }, "log odds"),
+    ),
     lines,
     h("div", { class: "axis-line total" }, h("b", {}, "Probability"), total),
     working,
@@ -84,7 +94,11 @@ function nomogram() {
 function verdict(chances) {
   const p = chances[picked.class];
   const likeliest = EVERY_CLASS.toSorted((a, b) => chances[b] - chances[a]).slice(0, 3);
-  const rivals = likeliest.map((c) => [tagged(c), bar(chances[c], colour(c)), h("span", {}, percent(chances[c]))]);
+  const rivals = likeliest.map((c) => [
+    tagged(c),
+    bar(chances[c], colour(c)),
+    h("span", {}, percent(chances[c])),
+  ]);
   return [
     h(
       "output",
@@ -98,15 +112,20 @@ function verdict(chances) {
 
 function workedSum({ odds, axes }) {
   if (!Number.isFinite(odds - axes)) return "Some values rule a class out altogether.";
-  const rest = CLASSES === 2 && data.method === "naive" ? "the prior" : "the prior, and how the columns act together";
+  const rest =
+    CLASSES === 2 && data.method === "naive"
+      ? "the prior"
+      : "the prior, and how the columns act together";
   return `The axes add ${signed(axes)} to a start of ${signed(odds - axes)} (${rest}), for log odds of ${signed(odds)}.`;
 }
 
 function leftBlank() {
   const rest = data.columnCount - DIALS.length;
   const notes = [
-    rest > 0 && `${plural(DIALS.length, "column")} can be set here, with the other ${count(rest)} left blank.`,
-    data.nomogram.lean && "To keep this file small, a number moves to the nearest stop of its slider.",
+    rest > 0 &&
+      `${plural(DIALS.length, "column")} can be set here, with the other ${count(rest)} left blank.`,
+    data.nomogram.lean &&
+      "To keep this file small, a number moves to the nearest stop of its slider.",
   ].filter(Boolean);
   return notes.length > 0 && muted(notes.join(" "));
 }
@@ -127,7 +146,8 @@ function dialAxis(dial, d, view, across) {
   const listed = dial.kind === "choice";
   const height = listed ? 60 : 80;
   // Numbers rise up the axis, so that one which folds back on itself stays readable.
-  const up = (place) => (listed ? height / 2 : scale(0, dial.stops.length - 1, height - 12, 12)(place));
+  const up = (place) =>
+    listed ? height / 2 : scale(0, dial.stops.length - 1, height - 12, 12)(place);
   let spots = [];
 
   const holder = sized((width) => {
@@ -144,15 +164,25 @@ function dialAxis(dial, d, view, across) {
       null,
       ticks(x, 44).map((at) => line(x(at), 0, x(at), height, at ? "grid" : "zero")),
       curve([[x(0), here[1]], here], tint, "reach"),
-      listed ? line(left, up(0), right, up(0), "axis") : svg("path", { d: through(spots), class: "axis" }),
+      listed
+        ? line(left, up(0), right, up(0), "axis")
+        : svg("path", { d: through(spots), class: "axis" }),
       stopLabels(dial, spots, width, height, blank ? null : nearestStop(dial, value), here),
-      svg("circle", { cx: here[0], cy: here[1], r: 6.5, fill: blank ? "var(--card)" : tint, class: blank ? "knob blank" : "knob" }),
+      svg("circle", {
+        cx: here[0],
+        cy: here[1],
+        r: 6.5,
+        fill: blank ? "var(--card)" : tint,
+        class: blank ? "knob blank" : "knob",
+      }),
     );
   });
 
   function drag(event, settled) {
     const box = holder.getBoundingClientRect();
-    const gaps = spots.map(([x, y]) => Math.hypot(event.clientX - box.x - x, event.clientY - box.y - y));
+    const gaps = spots.map(([x, y]) =>
+      Math.hypot(event.clientX - box.x - x, event.clientY - box.y - y),
+    );
     move(d, dial.stops[gaps.indexOf(Math.min(...gaps))], settled);
   }
   holder.style.height = `${height}px`;
@@ -168,9 +198,17 @@ function stopLabels(dial, spots, width, height, chosen, knob) {
   const places = range(spots.length);
   const byPoints = places.toSorted((a, b) => spots[a][0] - spots[b][0]);
   const ends = [byPoints[0], byPoints.at(-1)];
-  const spread = [0, 1, 0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625].map((share) => Math.round(share * (spots.length - 1)));
-  const wanted = new Set(listed ? [chosen ?? 0, ...ends, ...places] : [...spread.slice(0, 2), ...ends, ...spread]);
-  const path = spots.slice(1).flatMap(([x, y], i) => range(8).map((k) => [x + ((spots[i][0] - x) * k) / 8, y + ((spots[i][1] - y) * k) / 8]));
+  const spread = [0, 1, 0.5, 0.25, 0.75, 0.125, 0.875, 0.375, 0.625].map((share) =>
+    Math.round(share * (spots.length - 1)),
+  );
+  const wanted = new Set(
+    listed ? [chosen ?? 0, ...ends, ...places] : [...spread.slice(0, 2), ...ends, ...spread],
+  );
+  const path = spots
+    .slice(1)
+    .flatMap(([x, y], i) =>
+      range(8).map((k) => [x + ((spots[i][0] - x) * k) / 8, y + ((spots[i][1] - y) * k) / 8]),
+    );
   const taken = listed ? [] : [[knob[0] - 6, knob[0] + 6, knob[1]]];
   const named = [];
   const marks = listed ? spots.map(([x, y]) => line(x, y - 4, x, y + 4, "axis")) : [];
@@ -179,9 +217,20 @@ function stopLabels(dial, spots, width, height, chosen, knob) {
     const text = shortened(spelt(dial, dial.stops[place]), Math.max(110, width / 4));
     const size = textWidth(text) * (place === chosen ? 1.08 : 1);
     const centred = clamp(x - size / 2, 0, width - size);
-    const tries = listed ? [[centred, y - 16], [centred, y + 16]] : [[x + 9, y], [x - 9 - size, y], [centred, y - 12], [centred, y + 12]];
+    const tries = listed
+      ? [
+          [centred, y - 16],
+          [centred, y + 16],
+        ]
+      : [
+          [x + 9, y],
+          [x - 9 - size, y],
+          [centred, y - 12],
+          [centred, y + 12],
+        ];
     const free = tries.find(([from, level]) => {
-      const meets = (low, high, other, room) => low < from + size + room && from - room < high && Math.abs(other - level) < room + 5;
+      const meets = (low, high, other, room) =>
+        low < from + size + room && from - room < high && Math.abs(other - level) < room + 5;
       const crossed = !listed && path.some(([px, py]) => meets(px, px, py, 0));
       const inside = from >= 0 && from + size <= width && level > 5 && level < height - 5;
       return inside && !crossed && !taken.some((box) => meets(...box, 8));
@@ -189,7 +238,15 @@ function stopLabels(dial, spots, width, height, chosen, knob) {
     if (!free || (!listed && named.some(([px, py]) => Math.hypot(px - x, py - y) < 36))) continue;
     named.push([x, y]);
     taken.push([free[0], free[0] + size, free[1]]);
-    marks.push(label(free[0], free[1] + 4, text, "start", listed && place === chosen ? "title halo" : "halo"));
+    marks.push(
+      label(
+        free[0],
+        free[1] + 4,
+        text,
+        "start",
+        listed && place === chosen ? "title halo" : "halo",
+      ),
+    );
     if (!listed) marks.push(svg("circle", { cx: x, cy: y, r: 2.5, class: "stop" }));
   }
   return marks;
@@ -207,7 +264,14 @@ function probabilityRuler(width, { odds, axes }) {
     width,
     60,
     null,
-    curve([[start, 30], [now, 30]], tint, "reach"),
+    curve(
+      [
+        [start, 30],
+        [now, 30],
+      ],
+      tint,
+      "reach",
+    ),
     line(place.from, 30, place.to, 30, "axis"),
     marks,
     label(start, 16, "start"),

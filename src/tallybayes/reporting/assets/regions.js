@@ -12,7 +12,11 @@ function regions() {
     select.value = side;
     return select;
   });
-  const rest = h("select", { onchange: () => plot.redraw() }, options(["blank", "as in the nomogram"]));
+  const rest = h(
+    "select",
+    { onchange: () => plot.redraw() },
+    options(["blank", "as in the nomogram"]),
+  );
   rest.value = isUniform(PLANE.slice(0, 2), BLANK_ROW) && DIALS.length > 2 ? 1 : 0;
   const plot = sized((width) => {
     const dials = selects.map((select) => PLANE[select.value]);
@@ -22,15 +26,23 @@ function regions() {
   onMove((settled) => settled && +rest.value && plot.redraw());
   if (!COLOURED) onPick(plot.redraw);
   matchMedia("(prefers-color-scheme: dark)").onchange = plot.redraw;
-  const controls = [field("Across", selects[0]), field("Up", selects[1]), DIALS.length > 2 && field("Other columns", rest)];
+  const controls = [
+    field("Across", selects[0]),
+    field("Up", selects[1]),
+    DIALS.length > 2 && field("Other columns", rest),
+  ];
   return card(null, null, h("div", { class: "controls" }, controls), legend(), plot);
 }
 
 // Two columns alone may never outweigh the prior, and a plane of one colour shows nothing.
 function isUniform(dials, row) {
   const scoresAt = varying(row, dials);
-  const [across, up] = dials.map((d) => DIALS[d].stops.filter((_, i, all) => i % Math.ceil(all.length / 8) === 0));
-  const answers = across.flatMap((x) => up.map((y) => scoresAt(x, y))).map((scores) => scores.indexOf(highest(scores)));
+  const [across, up] = dials.map((d) =>
+    DIALS[d].stops.filter((_, i, all) => i % Math.ceil(all.length / 8) === 0),
+  );
+  const answers = across
+    .flatMap((x) => up.map((y) => scoresAt(x, y)))
+    .map((scores) => scores.indexOf(highest(scores)));
   return new Set(answers).size === 1;
 }
 
@@ -42,7 +54,12 @@ function extent(d) {
   let [low, high] = trimmed(cells, Math.floor(cells.length / 200));
   if (!(cells.length > 30 && low < high)) [low, high] = trimmed(stops, 0);
   const margin = high / 20 - low / 20;
-  return { low: Math.max(low - margin, least ?? -Infinity), high: high + margin, title: name, spell: number };
+  return {
+    low: Math.max(low - margin, least ?? -Infinity),
+    high: high + margin,
+    title: name,
+    spell: number,
+  };
 }
 
 function plane(width, dials, row) {
@@ -74,7 +91,9 @@ function plane(width, dials, row) {
 // Coarse cells first, then fine ones. The surer the model, the stronger the colour.
 async function paint(canvas, scoresAt) {
   const [context, style] = [canvas.getContext("2d"), getComputedStyle(canvas)];
-  const inks = EVERY_CLASS.map((c) => parseInt(style.getPropertyValue(colour(c).slice(4, -1)).slice(1), 16));
+  const inks = EVERY_CLASS.map((c) =>
+    parseInt(style.getPropertyValue(colour(c).slice(4, -1)).slice(1), 16),
+  );
   let until = performance.now() + SLICE;
   for (const step of [5, 1]) {
     for (let j = 0; j < canvas.height && canvas.isConnected; j += step) {
@@ -84,7 +103,8 @@ async function paint(canvas, scoresAt) {
         const scores = scoresAt(i, j);
         const best = scores.indexOf(highest(scores));
         const strength = 22 + 52 * Math.exp(3 * (scores[best] - logSumExp(scores)));
-        for (let k = i; k < Math.min(i + step, canvas.width); k++) pixels.setUint32(4 * k, (inks[best] << 8) | strength);
+        for (let k = i; k < Math.min(i + step, canvas.width); k++)
+          pixels.setUint32(4 * k, (inks[best] << 8) | strength);
       }
       for (let k = j; k < j + step; k++) context.putImageData(strip, 0, k);
       if (performance.now() < until) continue;
@@ -111,6 +131,11 @@ function scatter(dials, x, y) {
   });
   return rows.map((i) => {
     const transform = `translate(${across(i)},${up(i)})scale(${size})`;
-    return svg("path", { d: shape(classes[i]), fill: colour(classes[i]), transform, class: "point" });
+    return svg("path", {
+      d: shape(classes[i]),
+      fill: colour(classes[i]),
+      transform,
+      class: "point",
+    });
   });
 }

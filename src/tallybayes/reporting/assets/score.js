@@ -5,7 +5,7 @@
 function stretch(edges, x) {
   if (Number.isNaN(x)) return 0;
   let low = 0;
-  for (let high = edges.length; low < high; ) {
+  for (let high = edges.length; low < high;) {
     const middle = (low + high) >> 1;
     if (edges[middle] < x) low = middle + 1;
     else high = middle;
@@ -70,8 +70,10 @@ const ADD = {
     }
     const whole = logSumExp(q);
     const shares = new Float64Array(CLASSES);
-    for (let cloud = 0; cloud < q.length; cloud++) shares[owners[cloud]] += Math.exp(q[cloud] - whole);
-    for (let c = 0; c < CLASSES; c++) out[c] += part.weight * Math.max(Math.log(shares[c]), part.floor);
+    for (let cloud = 0; cloud < q.length; cloud++)
+      shares[owners[cloud]] += Math.exp(q[cloud] - whole);
+    for (let c = 0; c < CLASSES; c++)
+      out[c] += part.weight * Math.max(Math.log(shares[c]), part.floor);
   },
 
   veto({ finite, zeros }, row, out) {
@@ -99,7 +101,10 @@ function narrowed(part, row, dials) {
   const { maps, lines, owners } = part;
   const coordinates = part.coordinates.filter((each) => dials.includes(each.dial));
   const slots = [0, ...part.coordinates.map((each) => 1 + coordinates.indexOf(each))];
-  const held = [1, ...part.coordinates.map((each, k) => (slots[1 + k] ? 1 : coordinate(each, row[each.dial])))];
+  const held = [
+    1,
+    ...part.coordinates.map((each, k) => (slots[1 + k] ? 1 : coordinate(each, row[each.dial]))),
+  ];
   const along = new Float64Array(1 + coordinates.length);
   const size = (along.length * (along.length + 1)) / 2;
   const products = new Float64Array(owners.length * size);
@@ -112,7 +117,13 @@ function narrowed(part, row, dials) {
       }
     }
   }
-  return { ...part, coordinates, products, point: along.fill(1), q: new Float64Array(owners.length) };
+  return {
+    ...part,
+    coordinates,
+    products,
+    point: along.fill(1),
+    q: new Float64Array(owners.length),
+  };
 }
 
 function scoresOf({ constant, parts }, row) {
@@ -124,7 +135,9 @@ function scoresOf({ constant, parts }, row) {
 // A function from values for some dials to the scores, with the rest of the row held.
 function varying(row, dials) {
   const { constant, start } = data.nomogram;
-  const parts = data.nomogram.parts.map((part) => (part.kind === "mixture" ? narrowed(part, row, dials) : part));
+  const parts = data.nomogram.parts.map((part) =>
+    part.kind === "mixture" ? narrowed(part, row, dials) : part,
+  );
   const moves = (part) => part.dials.some((d) => dials.includes(d));
   const held = scoresOf({ constant, parts: parts.filter((part) => !moves(part)) }, row);
   const [rest, trial] = [{ constant: held, parts: parts.filter(moves) }, row.slice()];
