@@ -20,6 +20,8 @@ import polars as pl
 import psycopg
 
 from tallybayes.export import to_onnx, to_sql
+from tallybayes.kernels.numerals import parse
+from tallybayes.kernels.strings import Strings
 
 
 def quote(name):
@@ -41,12 +43,13 @@ class Database:
         self.connection.execute(f"CREATE TABLE {quote(table)} ({', '.join(columns)})")
 
     def scores(self, model):
-        rows = self.run(to_sql(model, "data", self.dialect))[1]
-        probabilities = np.array([row[1:] for row in rows], dtype=float)
+        rows = self.run(to_sql(model, "data", self.dialect, keep=["#"]))[1]
+        rows.sort(key=lambda row: row[-1])
+        probabilities = np.array([row[1:-1] for row in rows], dtype=float)
         return [row[0] for row in rows], probabilities.reshape(-1, len(model.classes_))
 
     def predict(self, model, frame):
-        self.load(frame)
+        self.load(frame.with_columns(pl.int_range(pl.len()).alias("#")))
         return self.scores(model)
 
 
@@ -121,9 +124,8 @@ def postgresql_server(programs):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
         free.close()
-        # Failed statements would be logged whole.
         command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port)]
-        command += ["-k", "", "-F", "-c", "log_min_error_statement=panic"]
+        command += ["-k", "", "-F", "-c", "log_min_messages=panic"]
         with subprocess.Popen(command, **options) as server:
             try:
                 with _connect(server, port, password) as connection:
@@ -162,8 +164,7 @@ class Onnx:
             if given.type == "tensor(string)":
                 return cells.cast(pl.String).fill_null("").to_numpy()
             if cells.dtype == pl.String:  # yes or no
-                said = cells.str.to_lowercase()
-                cells = said.is_in(["yes", "y", "true", "t"])
+                return parse(Strings.of_series(cells), False)[0]
             return cells.cast(pl.Float64).to_numpy()
 
         if isinstance(frame, np.ndarray):

@@ -53,12 +53,22 @@ def _wide(rows, seed):
     return counted(rows, seed, 260)
 
 
+def leaning(rows, seed):
+    """The classes differ across a slope that no one column shows."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(3, size=rows)
+    x = rng.normal(size=(rows, 8)) + 5 * rng.normal(size=(rows, 1))
+    x[:, :3] += 2 * np.eye(3)[labels]
+    return pl.DataFrame(x), labels
+
+
 BELLS = dict.fromkeys(["a", "b", "c", "same"], tb.Gaussian())
 RECIPES = {
     "naive": (mixed, None, "naive"),
     "tuned": (mixed, None, "tuned"),
     "aode": (mixed, None, "aode"),
     "tan": (mixed, None, "tan"),
+    "tuned slope": (leaning, None, "tuned"),
     "tuned bells": (mixed, BELLS, "tuned"),
     "kernels and bins": (mixed, {"a": tb.Kernel(), "b": tb.Binned(4)}, "naive"),
     "unsmoothed": (mixed, {"b": tb.Categorical(alpha=0), "flag": tb.Bernoulli(alpha=0)}, "naive"),

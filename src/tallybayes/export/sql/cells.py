@@ -95,7 +95,7 @@ class Cells:
         if truth in TRUTHS[: sql.truths] or ("true" in words and words.isdisjoint("01")):
             yes, no = map(sql.string, truth or TRUTHS[0])
             said = f"CASE WHEN {text} IN ('true', '1', '1.0') THEN {yes} ELSE {no} END"
-            cases.append((sql.is_boolean(cell), said))
+            cases.append((f"{sql.is_boolean(cell)} AND {cell} IS NOT NULL", said))
         number = sql.number(sql.widened(cell))
         x = step(f"CASE WHEN {sql.is_fractional(cell)} THEN {number} END")
         whole = f"CASE WHEN abs({x}) < 9e18 THEN CAST({x} AS bigint) END"

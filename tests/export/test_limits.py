@@ -1,0 +1,98 @@
+"""Wide models, extreme numbers, and models with next to nothing in them."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tallybayes as tb
+from export.engines import assert_faithful
+from export.samples import fitted
+from support import naive, refused
+from tallybayes.export import to_sql
+
+EXTREMES = [5e-324, 1e-300, 1e-170, 1e-20, 0.0, 1e3, 1e100, 1e150, 1e153, 1e155, 1e300, 1.7e308]
+
+
+def test_a_table_as_wide_as_postgresql_allows_is_scored(engine):
+    rng = np.random.default_rng(0)
+    labels = np.arange(30) % 3
+    numbers = pl.DataFrame(rng.normal(size=(30, 1599)) + 0.01 * labels[:, None])
+    # Planning each column costs DuckDB the most, and it has no limit to reach.
+    frame = numbers[:, :1100] if engine.dialect == "duckdb" else numbers
+    frame = frame.with_columns(pl.nth(range(0, 1100, 11)).round().cast(int).cast(str))
+    model = naive().fit(frame, labels)
+    assert_faithful(engine, model, frame[:3].with_columns(column_1=None).cast({"column_1": float}))
+
+
+def test_more_classes_than_a_function_has_arguments_are_scored(engine):
+    rng = np.random.default_rng(0)
+    labels = np.arange(3300) % 1100
+    frame = pl.DataFrame(
+        {"x": labels + rng.normal(size=len(labels)), "c": (labels % 7).astype(str)}
+    )
+    assert_faithful(engine, naive().fit(frame, labels), frame[::500])
+
+
+@pytest.mark.parametrize("recipe", ["tuned", "aode", "tuned counts", "unsmoothed flags"])
+def test_a_query_in_small_batches_gives_the_same_answers(sqlite, monkeypatch, recipe):
+    model, new = fitted(recipe)
+    stages = to_sql(model, "data").count("SELECT")
+    monkeypatch.setattr("tallybayes.export.sql.query.BATCHES", (3,))
+    assert to_sql(model, "data").count("SELECT") > stages
+    assert_faithful(sqlite, model, new)
+
+
+@pytest.mark.parametrize(("dialect", "most"), [("sqlite", 2000), ("postgresql", 1664)])
+def test_a_model_too_wide_for_the_engine_is_refused(dialect, most):
+    model = naive(tb.Multinomial()).fit(np.eye(2, most + 1), [0, 1])
+    with refused(model, f"{most:,}", "ONNX"):
+        to_sql(model, "data", dialect)
+    model = naive().partial_fit({"x": np.arange(most)}, np.arange(most))
+    with refused(model, f"{most:,}", "classes"):
+        to_sql(model, "data", dialect)
+
+
+@pytest.mark.parametrize("unit", [1e-140, 1.0, 1e130])
+def test_bells_neither_overflow_nor_underflow(engine, unit):
+    x = np.array([-1, 0, 1, 0, 0, 0, -30, 0, 30]) * unit
+    model = naive().fit({"x": x, "y": x}, list("aaabbbccc"))
+    cells = np.array([*EXTREMES, unit, 1e154 * unit, 3e155 * unit, 5e155 * unit])
+    assert_faithful(engine, model, pl.DataFrame({"x": np.r_[cells, -cells], "y": [*cells] * 2}))
+
+
+@pytest.mark.parametrize("recipe", ["tuned slope", "counts", "unsmoothed counts", "tuned counts"])
+def test_extreme_cells_give_the_answers_of_the_library(engine, recipe):
+    model, new = fitted(recipe)
+    rows = new[1 : 1 + len(EXTREMES)]
+    for changed in (new.columns[:1], new.columns):
+        cells = rows.with_columns(pl.Series(name, EXTREMES) for name in changed)
+        assert_faithful(engine, model, cells[1:] if len(changed) > 1 else cells)
+
+
+def test_a_row_that_rules_out_every_class_gets_the_priors(engine):
+    model = naive(tb.Categorical(alpha=0), priors={"a": 1, "b": 3})
+    model.fit({"x": ["p", "q"], "y": ["r", "s"]}, ["a", "b"])
+    labels, probabilities = engine.predict(model, pl.DataFrame({"x": ["p", "p"], "y": ["s", "r"]}))
+    assert labels == ["b", "a"]
+    np.testing.assert_allclose(probabilities, [[0.25, 0.75], [1, 0]])
+
+
+@pytest.mark.parametrize("method", ["naive", "tuned", "aode", "tan"])
+def test_models_with_little_in_them_are_exported(engine, method):
+    frame = pl.DataFrame({"x": [1.0, 2, 3, 4], "c": list("ppqq"), "f": [True] * 4})
+    one = tb.NaiveBayes(method=method).fit(frame, ["a"] * 4)
+    weightless = tb.NaiveBayes(method=method).fit(frame, list("abcc"), [1, 0, 1, 1])
+    barred = tb.NaiveBayes(method=method, priors={"a": 0, "b": 1}).fit(frame, list("aabb"))
+    silent = tb.NaiveBayes(method=method).fit(frame.select("f"), list("abbb"))
+    blank = tb.NaiveBayes({"x": tb.Kernel(), "c": tb.Categorical()}, method=method)
+    blank.fit({"x": [None, None], "c": [None, None]}, list("ab"))
+    for model in (one, weightless, barred, silent, blank):
+        assert_faithful(engine, model, frame)
+
+
+@pytest.mark.parametrize("recipe", ["naive", "tuned", "aode", "tuned counts"])
+def test_no_rows_give_no_answers(sqlite, onnx, recipe):
+    model, new = fitted(recipe)
+    for engine in (sqlite, onnx):
+        labels, probabilities = engine.predict(model, new.clear())
+        assert (labels, probabilities.shape) == ([], (0, 3))
