@@ -20,6 +20,7 @@ from .data.sample import Sampler
 from .data.source import Source
 from .data.table import Table
 from .decisions import Costs, Decision, Priors, check_classes, checked_priors
+from .doubts import doubt_last_row, doubt_spellings
 from .errors import DataError, listed, quoted
 from .examples import Countable, Examples
 from .families.family import Family
@@ -330,10 +331,14 @@ class NaiveBayes:
     ) -> Iterator[tuple[Table, Array]]:
         """Each table of the input with its scores. `keep` names more columns to expect."""
         source = Source(X, lambda: scorer.schema.wanted(keep))
-        for table in source:
-            table = scorer.schema.align(table)
+        table = None
+        for number, table in enumerate(map(scorer.schema.align, source)):
             source.expect_numbers(table, scorer.schema.numbers(), keep)
             yield table, scorer.score(table, output, priors, cores(self.n_jobs))
+            if source.files and not number:
+                doubt_spellings(table, scorer.tally)
+        if source.files and table:
+            doubt_last_row(table)
 
     # Storing
 

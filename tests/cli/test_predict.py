@@ -103,3 +103,19 @@ def test_control_characters_are_spelt_out_only_on_a_terminal(shell, monkeypatch)
 def test_a_kept_column_cannot_share_a_name_with_the_answer(shell):
     shell.write("new.csv", "x,y,prediction\n4,4,b\n")
     shell.refuses("predict m.tb new.csv --keep prediction", "cannot keep 'prediction'")
+
+
+@pytest.mark.parametrize("footer", ["Total,11,7", "Source: a survey,,", "```"])
+def test_a_footer_gets_a_note(shell, footer):
+    assert not shell("predict m.tb new.csv").err
+    shell.write("footed.csv", f"id,y,x\na,4,4\nb,7,3\n{footer}\n")
+    assert "line 4 of footed.csv looks like a total" in shell("predict m.tb footed.csv").err
+
+
+@pytest.mark.parametrize("spelling", ["NEW YORK", "New\xa0York", "New  York"])
+def test_a_category_in_another_spelling_gets_a_note(shell, spelling):
+    shell.train("city,label\n" + "New York,a\nRome,b\n" * 3)
+    shell.write("cities.csv", "city\nRome\nOslo\n")
+    assert not shell("predict m.tb cities.csv").err
+    shell.write("cities.csv", f"city\nRome\n{spelling}\n")
+    assert "knows it only as 'New York'" in shell("predict m.tb cities.csv").err
