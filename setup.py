@@ -23,19 +23,26 @@ extensions = [
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/cython",
-        include_path=["src"],
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-            "auto_pickle": False,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+# The kernels share one copy of Cython's memoryview code, which halves the time to build them.
+SHARED = "tallybayes.kernels._cython"
+
+# Cython's worker processes may import this file.
+if __name__ == "__main__":
+    setup(
+        ext_modules=cythonize(
+            [*extensions, Extension(SHARED, [], extra_compile_args=["-O1", "-g0"])],
+            shared_utility_qualified_name=SHARED,
+            nthreads=os.cpu_count(),
+            build_dir="build/cython",
+            include_path=["src"],
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": False,
+                "wraparound": False,
+                "initializedcheck": False,
+                "cdivision": True,
+                "auto_pickle": False,
+            },
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -60,7 +60,9 @@ def test_the_wheel_holds_kernels_types_and_samples_but_no_c(dist):
     tracked = set(run("git", "ls-files", cwd=ROOT / "src").splitlines())
     assert {name for name in tracked if not name.endswith((".pyx", ".pxd", ".h"))} <= names
     compiled = {name.partition(".")[0] + ".pyx" for name in names if name.endswith(".so")}
-    assert compiled == {name for name in tracked if name.endswith(".pyx")}
+    assert compiled - {"tallybayes/kernels/_cython.pyx"} == {
+        name for name in tracked if name.endswith(".pyx")
+    }
     assert not [name for name in names if name.endswith((".c", ".pyx", ".pxd", ".h"))]
 
 
