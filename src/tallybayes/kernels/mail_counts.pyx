@@ -1,5 +1,6 @@
 """How many messages of each class hold each feature, and the terms of a score that follow."""
 
+cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.math cimport exp, fabs, lgamma, log
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
@@ -10,7 +11,11 @@ from .mail_keys cimport KEY_BYTES, VIEW_SLOTS, grown, key_at
 
 
 cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
+    """
+    /* Without the asm, GCC finds that a function of only prefetches does nothing, and drops it. */
+    #define prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
+    """
+    void prefetch(const void* address)
 
 
 # The top 16 bits of a key choose its bucket. A bucket is sorted entries of 64 bits: the other 24
@@ -47,6 +52,7 @@ cdef inline uint32_t place(const Bucket* bucket, uint64_t least) noexcept nogil:
     return low + (bucket.entries[low] < least) if size else 0
 
 
+@cython.final
 cdef class Counts:
     """The buckets of a database that have been needed so far.
 
@@ -133,6 +139,7 @@ cdef class Counts:
         cdef const Bucket* bucket
         if i + 16 < size:
             prefetch(&self.buckets[key_at(keys, i + 16) >> 24])
+        if i + 8 < size:
             bucket = &self.buckets[key_at(keys, i + 8) >> 24]
             if bucket.size:
                 prefetch(bucket.entries)
@@ -224,6 +231,7 @@ cdef double chi_square_tail(double half, double count) noexcept nogil:
     return min(1, total * exp(top * log(half) - half - lgamma(top + 1)))
 
 
+@cython.final
 cdef class Scorer:
     """The terms of a message's score, for each class against the rest. Each lies in [-1, 1].
 

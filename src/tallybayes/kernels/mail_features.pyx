@@ -4,6 +4,7 @@ Tokens are those of tokens.pyx, from the same pinned tables. That kernel loads N
 tables, which takes longer than a message may; this one searches them as they lie.
 """
 
+cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_FromKindAndData
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
@@ -80,6 +81,7 @@ cdef inline uint64_t step(uint64_t state, uint64_t value) noexcept nogil:
     return state ^ state >> 32
 
 
+@cython.final
 cdef class Features:
     """A set of features. `read` takes a text, and each `add_` method adds features of that text.
 
@@ -133,9 +135,12 @@ cdef class Features:
         self.found[self.count] = key
         self.count += 1
         if self.naming:
-            with gil:
-                shown = PyUnicode_FromKindAndData(4, self.text + start, end - start)
-                self.names.setdefault(key, self.prefix + shown)
+            self.name(key, start, end)
+        return 0
+
+    cdef int name(self, uint64_t key, Py_ssize_t start, Py_ssize_t end) except -1 with gil:
+        shown = PyUnicode_FromKindAndData(4, self.text + start, end - start)
+        self.names.setdefault(key, self.prefix + shown)
         return 0
 
     def add_whole(self, view, str prefix not None):
@@ -309,6 +314,38 @@ cdef void sort_keys(uint64_t* keys, uint64_t* spare, Py_ssize_t count) noexcept 
             spare[places[keys[i] >> shift & 1023]] = keys[i]
             places[keys[i] >> shift & 1023] += 1
         keys, spare = spare, keys
+
+
+def split_fields(str header not None):
+    """Names in lower case, with unfolded values. A line that is no field has the name ''."""
+    cdef Py_ssize_t size = len(header), i = 0, start, colon, end, name_size, k
+    cdef uint32_t* text = <uint32_t*>grown(NULL, 4 * (size + 1))
+    cdef list fields = []
+    try:
+        PyUnicode_AsUCS4(header, <Py_UCS4*>text, size + 1, 1)
+        while i < size:
+            start = colon = end = i
+            while i < size and (text[i] != 10 or text[i + 1] in (9, 32)):
+                if text[i] != 10 and text[i] != 13:
+                    text[end] = 32 if text[i] == 9 else text[i]
+                    end += 1
+                i += 1
+            i += 1
+            while colon < end and 32 < text[colon] < 127 and text[colon] != 58:
+                colon += 1
+            name_size = colon - start
+            while colon < end and text[colon] == 32:
+                colon += 1
+            if colon < end and text[colon] == 58 and 0 < name_size < 80:
+                for k in range(start, colon):
+                    text[k] = lowered(text[k])
+                fields.append((PyUnicode_FromKindAndData(4, text + start, name_size),
+                               PyUnicode_FromKindAndData(4, text + colon + 1, end - colon - 1)))
+            elif end > start:
+                fields.append(("", PyUnicode_FromKindAndData(4, text + start, end - start)))
+        return fields
+    finally:
+        free(text)
 
 
 cdef inline bint stands_at(const uint32_t* text, const char* word) noexcept nogil:

@@ -20,7 +20,7 @@ SLOPE_PULL, BIAS_PULL = 0.01, 0.3
 CAUTION = 30
 
 # An imported list has no messages to fit on, so its weights are fixed.
-_IMPORTED = [2.0, 1.0, 1.0, 0.5, *[0.0] * (TERMS - 1 - 2 * SHARED_VIEWS), 0.5]
+_IMPORTED = [1.5, 0.5, 1.0, 0.0, *[0.0] * (TERMS - 1 - 2 * SHARED_VIEWS), 1.5]
 # With so many learnt messages in each of two classes, the fitted weights count as much as those.
 HANDOVER = 100
 

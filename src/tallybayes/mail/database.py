@@ -1,7 +1,7 @@
 """The SQLite file: where it lies, its schema, and transactions that fail with one clear line."""
 
+import _sqlite3 as sqlite3  # the package around it only adds dates, at a quarter of our start-up
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -89,6 +89,8 @@ class Database:
         try:
             self._check(sql)
             sql.execute("PRAGMA synchronous = NORMAL")
+            # A message reads a little of a thousand pages, which is quicker than copying them.
+            sql.execute("PRAGMA mmap_size = 2000000000")
         except BaseException:
             sql.close()
             raise

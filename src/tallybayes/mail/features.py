@@ -1,6 +1,7 @@
 """A message as sets of hashed features, one for each view of it."""
 
 from _blake2 import blake2b  # hashlib would load OpenSSL, which is slow
+from functools import lru_cache
 
 from ..kernels.mail_features import Features
 from . import decoding, markup, mime
@@ -15,9 +16,9 @@ WORD, HEADER_WORD, ROUTE, HEADER, FORM, TOKEN, PAIR, LETTERS, MARKUP = range(len
 SHARED_VIEWS = 2
 
 # Beyond these, nothing is read: the start says enough, and padding comes at the end.
-MOST_FIELDS, FIELD_CHARACTERS, FIELD_WORDS = 200, 2000, 40
-MOST_PARTS, TEXT_CHARACTERS = 200, 100_000
-MOST_WORDS, MOST_PAIRS, MOST_LETTERS = 3000, 1000, 600
+MOST_FIELDS, FIELD_CHARACTERS, FIELD_WORDS = 200, 2000, 24
+MOST_PARTS, TEXT_CHARACTERS = 200, 50_000
+MOST_WORDS, MOST_PAIRS, MOST_LETTERS = 1500, 500, 400
 
 # The verdicts of filters, and what mail readers add later.
 _IGNORED = {"status", "x-status", "x-keywords", "x-uid", "x-uidl", "content-length", "lines"}
@@ -94,6 +95,7 @@ def _as_sent(data: bytes) -> bytes:
     return b"From ".join([*(piece.rstrip(b">") for piece in quoted), last])
 
 
+@lru_cache(1000)
 def _is_ignored(name: str) -> bool:
     # The other fields of a list repeat one fact, and would hide spam that is sent through it.
     repeats = name.startswith("list-") and name != "list-id"
@@ -120,7 +122,9 @@ def _add_header(found: Features, fields: mime.Fields) -> str:
             continue
         if name == "received":
             value = value.rpartition(";")[0] or value  # the time follows
-        value = _composed(decoding.words(value) if "=?" in value else value).strip()
+        if "=?" in value or not value.isascii():
+            value = _composed(decoding.words(value))
+        value = value.strip()
         found.read(value)
         found.add_bogofilter_words(HEADER_WORD, _BOGOFILTER_TAGS.get(name, "head:"), FIELD_WORDS)
         if name in _ROUTE:

@@ -1,7 +1,7 @@
 """Changing a database: each message counts once, under the class that it was last given."""
 
+from _sqlite3 import Connection
 from collections.abc import Iterable, Iterator
-from sqlite3 import Connection
 
 from ..errors import DataError, quoted
 from . import blend

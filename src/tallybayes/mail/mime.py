@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..kernels.mail_features import split_fields
 from . import decoding
 
 # What lies beyond these limits is not read.
@@ -24,17 +25,7 @@ def header_end(data: bytes, start: int, stop: int) -> int:
 
 
 def fields(block: bytes) -> Fields:
-    """Names in lower case, with unfolded values. A line that is no field has the name ''."""
-    lines = decoding.text(block[:HEADER_BYTES].replace(b"\r", b""))
-    found = []
-    for line in lines.replace("\n ", " ").replace("\n\t", " ").split("\n"):
-        name, colon, value = line.partition(":")
-        name = name.rstrip()
-        if colon and len(name) < 80 and " " not in name and name.isascii():
-            found.append((name.lower(), value))
-        elif line:
-            found.append(("", line))
-    return found
+    return split_fields(decoding.text(block[:HEADER_BYTES]))
 
 
 def split(message: bytes) -> tuple[Fields, int]:

@@ -1,9 +1,9 @@
 """What a database holds at one moment. Counts are read as messages call for them."""
 
+from _sqlite3 import Connection, DatabaseError
 from collections.abc import Iterable
 from math import exp, isfinite
 from operator import mul
-from sqlite3 import Connection, DatabaseError
 
 from ..kernels.mail_counts import Counts, Scorer
 from .blend import TERMS
