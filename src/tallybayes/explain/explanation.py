@@ -115,8 +115,12 @@ def _weakness(line: tuple[str, float]) -> float:
 
 def _steps(steps: list[list[str]]) -> str:
     table = aligned([[printable(cell, 60) for cell in step] for step in steps], len(steps[0]))
+    return "\n".join(filter(None, [table, steps_note(steps)]))
+
+
+def steps_note(steps: list[list[str]]) -> str:
     bells = any(cell.startswith("N(") for step in steps[1:] for cell in step[1:])
-    return table + "\nN(mean, variance) is the normal density at the row's value." * bells
+    return "N(mean, variance) is the normal density at the row's value." * bells
 
 
 def _odds(contest: Contest, names: list[str], *, whole: bool) -> str:

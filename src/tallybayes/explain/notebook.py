@@ -16,7 +16,7 @@ import numpy as np
 
 from ..data.labels import class_key
 from .cells import column_name
-from .explanation import MOST_AGAINST, MOST_FOR, Contest, Explanation
+from .explanation import MOST_AGAINST, MOST_FOR, Contest, Explanation, steps_note
 from .terminal import amount, printable
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Html(str):
     """Markup. Any other string is text, and is escaped wherever it is put."""
 
 
-def _safe(value: object, most: int = 80) -> str:
+def _safe(value: object, most: int = 160) -> str:
     return value if isinstance(value, Html) else f"<bdi>{escape(printable(value, most))}</bdi>"
 
 
@@ -59,7 +59,7 @@ def _note(text: str) -> Html:
 
 def _bar(share: float, colour: str = FOR, start: float = 0) -> Html:
     fill = f"margin-left:{start:.1%};width:{share:.1%};height:100%;background:rgb({colour})"
-    return _tag("div", "width:min(11em,24vw);height:.7em", _tag("div", f"{fill};border-radius:2px"))
+    return _tag("div", "width:min(9em,22vw);height:.7em", _tag("div", f"{fill};border-radius:2px"))
 
 
 def _table(head: Sequence[object], rows: Sequence[Sequence[object]], left: int = 1) -> Html:
@@ -98,6 +98,7 @@ def explanation_html(explanation: Explanation) -> str:
     ]
     if steps := explanation._steps:
         parts += [_title("Step by step"), _table(steps[0], steps[1:], len(steps[0]))]
+        parts.append(_note(steps_note(steps)))
     return _card(*parts, evidence_html(explanation))
 
 
@@ -201,12 +202,12 @@ def _classes(counts: dict[Label, float], priors: dict[Label, float] | None = Non
 
 def _heading(method: str, counts: dict[Label, float]) -> Html:
     classes = f"{len(counts):,} class{'es' * (len(counts) != 1)}"
-    return _title(f"Naive Bayes, {method}: {amount(sum(counts.values()))} rows in {classes}")
+    return _title(f"Naive Bayes ({method}): {amount(sum(counts.values()))} rows in {classes}")
 
 
 def model_html(method: str, tally: Tally | None) -> str:
     if tally is None or not tally.weights:
-        return _card(_title(f"Naive Bayes, {method}: not fitted"))
+        return _card(_title(f"Naive Bayes ({method}): not fitted"))
     counts = {tally.labels[key]: n for key, n in tally.weights.items()}
     families = [
         [repr(group.family), _listed(map(column_name, group.columns[:12]), len(group.columns))]

@@ -95,7 +95,7 @@ def _stops(spread: Spread) -> Floats:
 
 def _rounded(value: float, gap: float) -> float:
     """Without the digits that are far finer than the gap to its neighbours."""
-    if not 0 < gap < math.inf or float(f"{value:.6g}") == value:
+    if not 0 < gap < math.inf or value % 1 == 0:
         return value
     return round(value, 1 - math.floor(math.log10(gap)))
 

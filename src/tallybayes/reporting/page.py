@@ -10,6 +10,7 @@ from typing import Any
 
 from .packing import packed
 
+STYLES = ("colours", "page", "controls", "tables", "charts", "nomogram", "media")
 # They share one scope, and each uses only those before it.
 SCRIPTS = (
     "data",
@@ -35,7 +36,7 @@ def page_of(data: dict[str, Any], mistakes: str) -> bytes:
         Template(_asset("page.html"))
         .substitute(
             digest=b64encode(sha256(script.encode()).digest()).decode(),
-            style=_asset("page.css"),
+            style="".join(_asset(f"{name}.css") for name in STYLES),
             script=script,
             data=packed(data).decode(),
             mistakes=mistakes,

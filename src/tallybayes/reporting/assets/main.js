@@ -93,7 +93,7 @@ fill(
       "regions",
       "Regions",
       "Where it draws the line",
-      `The colour is the model's answer for each pair of values, stronger where it is surer.${data.nomogram.points ? " Each mark is one of the labelled rows, by its true class; crowded whole numbers are nudged apart." : ""}`,
+      `The colour is the model's answer for each pair of values, stronger where it is surer.${data.nomogram.points ? " Marks are labelled rows by their true class, nudged apart where whole numbers crowd. A mark outside its region may still be answered rightly, from its other columns." : ""}`,
       regions(),
     ),
   results &&

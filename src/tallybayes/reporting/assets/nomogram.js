@@ -37,8 +37,8 @@ function nomogram() {
     // The scale holds still under the reader's hand.
     if (view.rescale) {
       const all = view.points.flatMap((each) => [...each.stops, each.now]);
-      view.low = clamp(1.05 * Math.min(...all), -FURTHEST, -0.5);
-      view.high = clamp(1.05 * Math.max(...all), 0.5, FURTHEST);
+      view.low = clamp(1.05 * Math.min(...all), -FURTHEST, -0.1);
+      view.high = clamp(1.05 * Math.max(...all), 0.1, FURTHEST);
     }
     view.waiting = view.rescale = false;
     figures.forEach((figure, d) => (figure.textContent = signed(view.points[d].now)));

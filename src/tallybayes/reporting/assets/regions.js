@@ -102,7 +102,10 @@ async function paint(canvas, scoresAt) {
       for (let i = 0; i < canvas.width; i += step) {
         const scores = scoresAt(i, j);
         const best = scores.indexOf(highest(scores));
-        const strength = 22 + 52 * Math.exp(3 * (scores[best] - logSumExp(scores)));
+        const sure = Math.exp(3 * (scores[best] - logSumExp(scores)));
+        // Classes without a colour of their own get one of a few greys, so their borders show.
+        const grey = !COLOURED && best !== picked.class;
+        const strength = grey ? 10 + 9 * (best % 5) : (COLOURED ? 22 : 70) + 52 * sure;
         for (let k = i; k < Math.min(i + step, canvas.width); k++)
           pixels.setUint32(4 * k, (inks[best] << 8) | strength);
       }
