@@ -215,3 +215,12 @@ def test_a_missing_extra_is_named(extra, package):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert done.stderr.splitlines()[-1].startswith("ImportError")
     assert f"tallybayes[{extra}]" in done.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(("value", "family"), [("red", tb.Categorical()), (2.5, tb.Gaussian())])
+def test_the_only_value_of_a_long_column_is_found(value, family):
+    rows = 30 * SURVEYED
+    frame = pd.DataFrame(
+        {"x": pd.Series({77: value}).reindex(range(rows)), "y": np.arange(rows) % 2}
+    )
+    assert fit(naive(), on_dask(cut(frame, rows - 9)), "y").families_ == {"x": family}

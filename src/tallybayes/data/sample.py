@@ -122,12 +122,22 @@ class ColumnSampler:
 
     def add(self, batch: Labelled, names: Iterable[Name]) -> None:
         table, tickets = batch.table, self._random.random(batch.table.rows)
-        seen = True if batch.weights is None else batch.weights > 0
+        seen = np.flatnonzero(np.ones(table.rows) if batch.weights is None else batch.weights)
+        likely = seen[tickets[seen] * len(seen) < 1.5 * SURVEYED]
         for name in names:
-            cells = table.column(j := table.position(name))
-            filled = cells.sizes() > 0 if isinstance(cells, Strings) else ~np.isnan(cells)
-            if len(rows := np.flatnonzero(filled & seen)):
-                self._take(name, _Drawn(cells.take(rows), tickets[rows], table.is_categorical(j)))
+            column = table.column(j := table.position(name))
+            # Only a column with many gaps needs a look at every row.
+            for rows in (likely, seen):
+                cells = column.take(rows)
+                if isinstance(cells, Strings):
+                    filled, enough = np.flatnonzero(cells.sizes()), SURVEYED
+                else:
+                    filled, enough = np.flatnonzero(~np.isnan(cells)), 1
+                if len(filled) >= enough:
+                    break
+            if len(filled):
+                drawn = _Drawn(cells.take(filled), tickets[rows[filled]], table.is_categorical(j))
+                self._take(name, drawn)
 
     def extend(self, other: ColumnSampler) -> None:
         """Takes in the sample of the rows that follow, which was drawn with another seed."""
