@@ -1,5 +1,6 @@
 """Builds the Cython kernels. Everything else about the package is in pyproject.toml."""
 
+import compileall
 import os
 from pathlib import Path
 
@@ -28,6 +29,9 @@ SHARED = "tallybayes.kernels._cython"
 
 # Cython's worker processes may import this file.
 if __name__ == "__main__":
+    # Nothing else compiles an editable install, and a mail filter that may not write its bytecode
+    # would compile itself anew for every message.
+    compileall.compile_dir(KERNELS.parent, quiet=2)
     setup(
         ext_modules=cythonize(
             [*extensions, Extension(SHARED, [], extra_compile_args=["-O1", "-g0"])],
