@@ -132,7 +132,8 @@ def _filter(database: Database, _: list[str]) -> None:
         return f"X-Tallybayes: {name}; probability={p:f}"
 
     mail = next(_mails([]))
-    pass_through(mail, console.standard_output(), field)
+    with console.standard_output() as out:
+        pass_through(mail, out, field)
 
 
 def _explain(database: Database, paths: list[str]) -> None:

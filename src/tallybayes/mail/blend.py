@@ -42,10 +42,9 @@ def fitted(
     found = fit(terms, labels, USUAL, pulls, shares, targets)
     own, slope, biases = found[:TERMS], found[TERMS], found[TERMS + 1 :]
 
-    second = sorted(learnt)[-2]
-    handed = second / (second + HANDOVER) if any(imported) else 1
+    second, fewer = sorted(learnt)[-2], sorted(imported)[-2]
+    handed = second / (second + min(HANDOVER, fewer)) if fewer else 1
     ours = handed * total / (total + CAUTION)
-    fewer = sorted(imported)[-2]
     theirs = (1 - handed) * fewer / (fewer + CAUTION)
     weights = [
         ours * (change + slope * usual) + theirs * fixed

@@ -26,6 +26,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from io import BufferedIOBase
 
 from .. import __version__
 from ..errors import DataError
@@ -77,7 +78,8 @@ def _run(flags: Flags) -> int:
             mails = _mails(flags, mbox=True)
             _register(flags, database, (Message(mail.data) for mail in mails if mail.data))
             return 0
-        status = _Run(flags, database, cutoffs).all()
+        with console.standard_output() as out:
+            status = _Run(flags, database, cutoffs, out).all()
     return 0 if flags.any("e") and status != ERROR else status
 
 
@@ -145,9 +147,11 @@ def _register(flags: Flags, database: Database, messages: Iterator[Message]) -> 
 class _Run:
     """Classifies each message of the input."""
 
-    def __init__(self, flags: Flags, database: Database, cutoffs: tuple[float, float]) -> None:
+    def __init__(
+        self, flags: Flags, database: Database, cutoffs: tuple[float, float], out: BufferedIOBase
+    ) -> None:
         self.flags, self.database, self.cutoffs = flags, database, cutoffs
-        self.filter, self.out = Filter(database), console.standard_output()
+        self.filter, self.out = Filter(database), out
         self.status = 0
 
     def all(self) -> int:
@@ -155,7 +159,7 @@ class _Run:
         for mail in _mails(self.flags, mbox=self.flags.any("M")):
             try:
                 self._one(mail)
-            except DataError as error:
+            except Exception as error:
                 # The other messages of an mbox must still come out.
                 if not self.flags.any("p"):
                     raise

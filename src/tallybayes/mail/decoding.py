@@ -9,6 +9,7 @@ _NOT_BASE64 = bytes(range(256)).translate(None, _ALPHABET)
 # What senders mean by a name, where Python's codec of that name is narrower or missing.
 _MEANT = {
     "iso-8859-1": "cp1252",
+    "iso-2022-jp": "iso2022_jp_ext",
     "gb2312": "gb18030",
     "gbk": "gb18030",
     "ks_c_5601-1987": "cp949",
@@ -23,8 +24,11 @@ _IGNORED = {"ascii", "idna", "punycode", "raw-unicode-escape", "undefined", "uni
 
 
 def text(data: bytes, charset: str = "") -> str:
-    """Without a known charset, it is UTF-8, and each stray byte stays a character of its own."""
-    if charset not in ("", "utf-8", "us-ascii"):
+    """Unless named or marked otherwise, it is UTF-8, with each stray byte a character."""
+    if charset in ("", "us-ascii"):
+        marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        charset = "utf-16" if marked else "iso-2022-jp" if b"\x1b$B" in data else "utf-8"
+    if charset != "utf-8":
         try:
             codec = codecs.lookup(_MEANT.get(charset, charset[:40])).name
             if codec not in _IGNORED:

@@ -15,8 +15,9 @@ MOST_CLASSES, LONGEST_NAME = 250, 100
 BATCH_BYTES = 32 << 20
 # A message touches buckets all over the file, so this many changes wait to be written as one.
 MOST_PENDING = 64
-# The latest messages, which the weights are fitted on: in all, and at least for each class.
-SAMPLES, CLASS_SAMPLES = 2000, 10
+# The weights are fitted on the latest messages: so many in all, and so many at least of each class.
+# Each is scored for every class, so there are fewer where that would pass the number of scores.
+SAMPLES, CLASS_SAMPLES, SAMPLE_SCORES = 2000, 4, 60_000
 # The weights are fitted again once a class has changed by this share or by this many messages, and
 # after every change while the samples are so few bytes that it costs next to nothing.
 REFIT_SHARE, REFIT_CHANGES, CHEAP_BYTES = 1 / 16, 250, 400_000
@@ -131,7 +132,7 @@ class Edit:
             "UPDATE classes SET learnt = learnt + ?, changes = changes + 1 WHERE id = ?",
             ((amount, label) for _, label, amount in changes),
         )
-        sql.execute("DELETE FROM classes WHERE learnt + imported = 0")
+        emptied = sql.execute("DELETE FROM classes WHERE learnt + imported = 0").rowcount
         if not changes:
             return
         self._store_samples()
@@ -141,7 +142,7 @@ class Edit:
             sql.executemany("INSERT INTO pending VALUES (NULL, ?, ?, ?)", changes)
         else:
             snapshot = add_counts(sql, changes)
-        if self._refit_is_due():
+        if emptied or self._refit_is_due():
             refit(sql, snapshot or Snapshot(sql))
 
     def _store_samples(self) -> None:
@@ -167,8 +168,8 @@ class Edit:
 
 
 def _samples_of_a_class(sql: Connection) -> int:
-    (classes,) = sql.execute("SELECT count(*) FROM classes").fetchone()
-    return max(CLASS_SAMPLES, SAMPLES // max(int(classes), 2))
+    classes: int = sql.execute("SELECT max(count(*), 2) FROM classes").fetchone()[0]
+    return max(CLASS_SAMPLES, min(SAMPLES, SAMPLE_SCORES // classes) // classes)
 
 
 def add_counts(sql: Connection, changes: list[tuple[bytes, int, int]]) -> Snapshot:

@@ -86,8 +86,8 @@ def parts(message: bytes, header: Fields, start: int) -> Parts:
             return
         header, start = [], after
         if not closes:
-            dashes = message.find(b"\n--", after - 1)
-            start = header_end(message, after, dashes + 1 if dashes >= 0 else len(message))
+            limit = min(after + HEADER_BYTES, len(message))
+            start = header_end(message, after, message.find(b"\n--", after - 1, limit) + 1 or limit)
             header = fields(message[after:start])
             room -= (start - after) // 8 + 1
             if stray := " ".join(value for name, value in header if not name):
