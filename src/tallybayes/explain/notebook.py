@@ -138,9 +138,10 @@ def _odds(contest: Contest) -> Html:
         most += len(side) == most + 1
         lines += [(*line, colour) for line in side[:most]]
         if rest := side[most:]:
+            # Without a bar: in a long text it would dwarf all the others.
             summed = sum(odds for _, odds in rest)
-            lines.append((f"{len(rest):,} weaker lines", summed, f"{colour},.4"))
-    finite = [0, *(odds for _, odds, _ in lines if math.isfinite(odds))]
+            lines.append((f"{len(rest):,} weaker lines", summed, ""))
+    finite = [0, *(odds for _, odds, colour in lines if colour and math.isfinite(odds))]
     low, high = min(finite), max(finite)
     span = high - low or 1
 
@@ -148,7 +149,9 @@ def _odds(contest: Contest) -> Html:
         odds = min(max(odds, low), high)
         return _bar(abs(odds) / span, colour, (min(odds, 0) - low) / span)
 
-    rows: list[list[object]] = [[name, _signed(odds), bar(odds, c)] for name, odds, c in lines]
+    rows: list[list[object]] = [
+        [name, _signed(odds), c and bar(odds, c)] for name, odds, c in lines
+    ]
     return _table([], [*rows, [_tag("b", "", "sum"), _tag("b", "", _signed(contest.total)), ""]])
 
 
@@ -166,13 +169,13 @@ def _marked(text: object, strength: float, title: str = "") -> Html:
 
 def _shaded(shaded: Shaded, contest: Contest) -> Html:
     with np.errstate(invalid="ignore"):
-        odds = shaded.scores[:, contest.best] - shaded.scores[:, contest.rival]
+        odds = (
+            shaded.scores[:MOST_TOKENS, contest.best] - shaded.scores[:MOST_TOKENS, contest.rival]
+        )
     top = abs(odds[np.isfinite(odds)]).max(initial=0) or 1
     strengths = (0.55 * np.nan_to_num(odds / top).clip(-1, 1)).tolist()
     text, pieces, at = shaded.text[:MOST_CHARACTERS], [], 0
-    for (start, end), own, strength in zip(
-        shaded.spans[:MOST_TOKENS], odds, strengths, strict=False
-    ):
+    for (start, end), own, strength in zip(shaded.spans, odds, strengths, strict=False):
         word = _verbatim(text[start:end])
         pieces.append(_verbatim(text[at:start]))
         pieces.append(_marked(word, strength, _signed(own)) if abs(strength) > 0.03 else word)
