@@ -4,14 +4,19 @@ python benchmarks/engines.py DATA   # a folder that holds the sets adult and 20n
 """
 
 import argparse
+import math
 import os
 import pickle
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import pandas as pd
 import sets
@@ -24,10 +29,16 @@ from timing import best
 import tallybayes as tb
 import tallybayes.spark
 from tallybayes.shards.packing import packed
+from tallybayes.shards.passes import FAN_IN, Pass
 
 # Each set's training rows are repeated this often, in as many files as there are cores.
-REPEATS = {"adult": 60, "20news": 6}
+REPEATS = {"adult": 60, "20news": 4}
 CORES = len(os.sched_getaffinity(0))
+WARMING_ROWS = 1000
+
+# What the estimate assumes: the job, a 1 Gbit/s network, and the scheduler's delay at each level.
+ROWS, WORKERS, PARTITIONS = 10**9, 100, 1000
+BYTES_A_SECOND, SECONDS_A_LEVEL = 125e6, 1.0
 
 # Fits on a frame, and returns what adds the column `prediction` to another.
 Fit = Callable[[DataFrame], Callable[[DataFrame], DataFrame]]
@@ -96,47 +107,81 @@ PEERS: dict[str, dict[str, Fit]] = {
 OURS: dict[str, Fit] = {f"tallybayes, {m}": partial(ours, m) for m in ("naive", "tuned")}
 
 
-def race(spark: SparkSession, split: sets.Split, repeats: int, folder: Path) -> Iterator[list]:
-    """A line for each contestant. Each is warmed on the plain set, and then timed on the large."""
+@dataclass
+class Run:
+    """One contestant's fit on a large set."""
 
-    def written(name: str, frame: pd.DataFrame, files: int) -> DataFrame:
+    seconds: float
+    accuracy: float
+    predict: Any
+    # For each of our passes: its seconds, and the job with the results that reached the driver.
+    passes: list[tuple[float, Pass, list[bytes]]]
+
+
+def timed(fit: Fit, train: DataFrame, test: DataFrame) -> Run:
+    passes, run = [], tallybayes.spark._run
+
+    def noted(frame: DataFrame, job: Pass) -> list[bytes]:
+        start, parts = time.perf_counter(), run(frame, job)
+        passes.append((time.perf_counter() - start, job, parts))
+        return parts
+
+    with mock.patch.object(tallybayes.spark, "_run", noted):
+        start, predict = time.perf_counter(), fit(train)
+        seconds = time.perf_counter() - start
+    right = predict(test).where(f"prediction = {TARGET}").count()
+    return Run(seconds, right / test.count(), predict, passes)
+
+
+def race(spark: SparkSession, split: sets.Split, folder: Path) -> dict[str, Run]:
+    """Each contestant is warmed on a few rows, and then timed on the large set."""
+
+    def written(name: str, frame: pd.DataFrame) -> DataFrame:
         (folder / name).mkdir(parents=True)
-        for file in range(files):
-            frame[file::files].to_parquet(folder / name / f"{file}.parquet", index=False)
+        for file in range(CORES):
+            frame[file::CORES].to_parquet(folder / name / f"{file}.parquet", index=False)
         return spark.read.parquet(str(folder / name))
 
-    rows = pd.concat([split.train] * repeats).sample(frac=1, random_state=0)
-    large, test = written("large", rows, CORES), written("test", split.test, 1)
-    small = written("small", split.train, CORES)
-    results = {}
+    rows = pd.concat([split.train] * REPEATS[split.name]).sample(frac=1, random_state=0)
+    large, small = written("large", rows), written("small", rows[:WARMING_ROWS])
+    test, runs = written("test", split.test), {}
     for name, fit in (PEERS[split.kind] | OURS).items():
         fit(small)
-        start = time.perf_counter()
-        predict = fit(large)
-        seconds = time.perf_counter() - start
-        right = predict(test).where(f"prediction = {TARGET}").count()
-        results[name] = seconds, right / len(split.test)
-    fastest = min(results[name][0] for name in PEERS[split.kind])
-    for name, (seconds, accuracy) in results.items():
-        figures = f"{seconds:.2f}", f"{fastest / seconds:.1f}", f"{accuracy:.1%}"
-        yield [split.name, f"{len(rows):,}", name, *figures]
+        runs[name] = timed(fit, large, test)
+        print(f"{split.name}, {name}: {runs[name].seconds:.1f} s", file=sys.stderr)
+    return runs
 
 
-def merging(split: sets.Split, method: str) -> list:
-    """A node of the tree unpacks and adds each tally that it is sent, and packs their sum."""
-    whole = tb.NaiveBayes(method=method).fit(split.train, TARGET)._tally
-    pack, data = best(lambda: packed(whole), 0.2)
-    merge, _ = best(lambda: whole.add(pickle.loads(data)), 0.2)
-    return [
-        split.name,
-        method,
-        f"{len(data) / 1e3:,.0f}",
-        f"{pack * 1e3:.1f}",
-        f"{merge * 1e3:.1f}",
-    ]
+def fitting(name: str, rows: int, runs: dict[str, Run]) -> Iterator[list[str]]:
+    fastest = min(run.seconds for model, run in runs.items() if model not in OURS)
+    for model, run in runs.items():
+        figures = f"{run.seconds:.1f}", f"{fastest / run.seconds:.1f}", f"{run.accuracy:.1%}"
+        yield [name, f"{rows:,}", model, *figures]
 
 
-def show(title: str, head: list[str], lines: list[list]) -> None:
+def tally(run: Run) -> list[str]:
+    (model,) = run.predict.args
+    whole, data = model._tally, packed(model._tally)
+    seconds, _ = best(lambda: whole.add(pickle.loads(data)), 0.2)
+    return [model.method, f"{len(data) / 1e3:,.0f}", f"{seconds * 1e3:.1f}"]
+
+
+def estimate(rows: int, run: Run) -> list[str]:
+    """Reading scales with the rows of a worker, the tree with its depth, and tuning not at all."""
+    reading = sum(seconds for seconds, _, _ in run.passes)
+    tuning, node, sent = run.seconds - reading, 0.0, 0
+    for _, job, parts in run.passes:
+        children = list(islice(cycle(parts), FAN_IN))
+        node += best(partial(job.merge, children), 0.2)[0]
+        sent += sum(map(len, children))
+    levels = math.ceil(math.log(PARTITIONS, FAN_IN))
+    tree = levels * (node + sent / BYTES_A_SECOND + len(run.passes) * SECONDS_A_LEVEL)
+    reading *= ROWS / WORKERS / rows
+    times = (f"{seconds:.0f}" for seconds in (reading, tree, tuning, reading + tree + tuning))
+    return [str(len(run.passes)), f"{sent / 1e6:.1f}", f"{node * 1e3:.0f}", *times]
+
+
+def show(title: str, head: list[str], lines: list[list[str]]) -> None:
     print(f"## {title}\n")
     for line in [head, ["---"] * len(head), *lines]:
         print(f"| {' | '.join(line)} |")
@@ -147,16 +192,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     splits = [sets.load(path) for path in sets.find(parser.parse_args().data, list(REPEATS))]
+    rows = {split.name: len(split.train) * REPEATS[split.name] for split in splits}
     with session() as spark, tempfile.TemporaryDirectory() as folder:
-        lines = [
-            line
-            for split in splits
-            for line in race(spark, split, REPEATS[split.name], Path(folder, split.name))
-        ]
+        runs = {split.name: race(spark, split, Path(folder, split.name)) for split in splits}
     head = ["set", "rows", "model", "seconds", "times MLlib's best speed", "accuracy"]
+    lines = [line for name in runs for line in fitting(name, rows[name], runs[name])]
     show(f"Fitting on Spark, {CORES} cores", head, lines)
-    lines = [merging(split, method) for split in splits for method in ("naive", "tuned")]
-    show("One tally", ["set", "method", "kB", "ms to pack", "ms to unpack and add"], lines)
+    lines = [[name, *tally(runs[name][model])] for name in runs for model in OURS]
+    show("One tally", ["set", "method", "kB", "ms to unpack and add"], lines)
+    head = ["model", "passes", "MB into a node", "ms at a node"]
+    head += ["reading, s", "tree, s", "driver, s", "total, s"]
+    lines = [[model, *estimate(rows["adult"], runs["adult"][model])] for model in OURS]
+    show(f"Estimate: {ROWS:,} rows of adult on {WORKERS} such machines", head, lines)
 
 
 if __name__ == "__main__":

@@ -90,6 +90,22 @@ def test_a_frame_without_rows_is_refused(engine):
         engine.fit(model, engine.frame(cut(mixed(9)[:0], 0)), "y")
 
 
+def test_each_dask_worker_unpacks_the_model_once(client):
+    frame = mixed(200)
+    found = tallybayes.dask.predict(
+        naive().fit(frame, "y"), on_dask(cut(frame, *range(20, 200, 20)))
+    )
+
+    def watch():
+        restore, tb.NaiveBayes.unpacked = tb.NaiveBayes._restore, []
+        tb.NaiveBayes._restore = lambda state: tb.NaiveBayes.unpacked.append(1) or restore(state)
+
+    client.run(watch)
+    client.amm.stop()  # or Dask may drop an idle worker's copy to save memory
+    assert len(found.compute()) == 200
+    assert max(client.run(lambda: len(tb.NaiveBayes.unpacked)).values()) == 1
+
+
 def test_the_counts_stay_exact_when_a_dask_worker_is_killed(client, tmp_path):
     def fatal(part):
         """The first worker to start a fourth partition dies, and its results are lost with it."""
@@ -108,22 +124,6 @@ def test_the_counts_stay_exact_when_a_dask_worker_is_killed(client, tmp_path):
     assert sum(len(log.read_text().split()) for log in tmp_path.iterdir()) > 12
     assert model._tally.weights == frame.y.value_counts().to_dict()
     assert_same(model, expected, frame)
-
-
-def test_each_dask_worker_unpacks_the_model_once(client):
-    frame = mixed(200)
-    found = tallybayes.dask.predict(
-        naive().fit(frame, "y"), on_dask(cut(frame, *range(20, 200, 20)))
-    )
-
-    def watch():
-        restore, tb.NaiveBayes.unpacked = tb.NaiveBayes._restore, []
-        tb.NaiveBayes._restore = lambda state: tb.NaiveBayes.unpacked.append(1) or restore(state)
-
-    client.run(watch)
-    client.amm.stop()  # or Dask may drop an idle worker's copy to save memory
-    assert len(found.compute()) == 200
-    assert max(client.run(lambda: len(tb.NaiveBayes.unpacked)).values()) == 1
 
 
 def test_spark_types_and_odd_names_are_read_as_the_library_reads_them(spark):

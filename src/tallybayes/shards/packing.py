@@ -35,7 +35,10 @@ class _Packer(pickle.Pickler):
         if isinstance(value, Family):
             return restore_family, (family_state(value),)
         if isinstance(value, Strings):
-            return _strings, ([value[row] for row in range(len(value))],)
+            # Pickle writes one object once, so a category's cells cost little.
+            once: dict[str | None, str | None] = {}
+            cells = [value[row] for row in range(len(value))]
+            return _strings, (list(map(once.setdefault, cells, cells)),)
         if isinstance(value, Table):
             places = range(len(value.names))
             columns, kinds = (
