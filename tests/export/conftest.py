@@ -1,5 +1,4 @@
 import pytest
-
 from export.engines import Duckdb, Onnx, Sqlite, postgresql_programs, postgresql_server
 from support import needs
 

@@ -55,6 +55,7 @@ class Database:
 
 TYPES = {
     pl.String: "text",
+    pl.Int32: "integer",
     pl.Int64: "bigint",
     pl.Float64: "double precision",
     pl.Float32: "real",

@@ -7,10 +7,10 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 import pytest
-
-import tallybayes as tb
 from export.engines import assert_faithful
 from support import naive
+
+import tallybayes as tb
 from tallybayes.export.spelling import MARKS, SPACES, TRUTHS
 
 WORDS = ["a", "A", "a b", "é", "한", "1", "-2", "0", "007", "1.5", "0.1", "1e-05", "yes", "true"]

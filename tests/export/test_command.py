@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from cli.conftest import shell as shell
+
 from tallybayes import load
 from tallybayes.export import to_onnx, to_sql
 

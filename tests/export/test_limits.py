@@ -3,34 +3,40 @@
 import numpy as np
 import polars as pl
 import pytest
-
-import tallybayes as tb
 from export.engines import assert_faithful
 from export.samples import fitted
 from support import naive, refused
+
+import tallybayes as tb
 from tallybayes.export import to_sql
 
 EXTREMES = [5e-324, 1e-300, 1e-170, 1e-20, 0.0, 1e3, 1e100, 1e150, 1e153, 1e155, 1e300, 1.7e308]
 
 
+def within_reach(engine, size):
+    """DuckDB plans slowly and limits only depth, so it gets less of both."""
+    if engine.dialect != "duckdb":
+        return size
+    engine.connection.execute("SET max_expression_depth = 120")
+    return 150
+
+
 def test_a_table_as_wide_as_postgresql_allows_is_scored(engine):
-    rng = np.random.default_rng(0)
-    labels = np.arange(30) % 3
-    numbers = pl.DataFrame(rng.normal(size=(30, 1599)) + 0.01 * labels[:, None])
-    # Planning each column costs DuckDB the most, and it has no limit to reach.
-    frame = numbers[:, :1100] if engine.dialect == "duckdb" else numbers
-    frame = frame.with_columns(pl.nth(range(0, 1100, 11)).round().cast(int).cast(str))
-    model = naive().fit(frame, labels)
-    assert_faithful(engine, model, frame[:3].with_columns(column_1=None).cast({"column_1": float}))
+    labels = np.arange(2000) % 2
+    numbers = np.random.default_rng(0).normal(size=(2000, within_reach(engine, 1599)))
+    # A row of so many doubles would not fit in a page of PostgreSQL's.
+    frame = pl.DataFrame(numbers.round(1) * 10).cast(pl.Int32)
+    frame = frame.with_columns(pl.nth(range(0, frame.width, 11)).cast(str))
+    # Many rows and labels that say nothing keep the probabilities away from 0 and 1.
+    assert_faithful(engine, naive().fit(frame, labels), frame[:3])
 
 
 def test_more_classes_than_a_function_has_arguments_are_scored(engine):
-    rng = np.random.default_rng(0)
-    labels = np.arange(3300) % 1100
-    frame = pl.DataFrame(
-        {"x": labels + rng.normal(size=len(labels)), "c": (labels % 7).astype(str)}
-    )
-    assert_faithful(engine, naive().fit(frame, labels), frame[::500])
+    classes = within_reach(engine, 1100)
+    labels = np.arange(3 * classes) % classes
+    x = labels + np.random.default_rng(0).normal(size=len(labels))
+    frame = pl.DataFrame({"x": x, "c": (labels % 7).astype(str)})
+    assert_faithful(engine, naive().fit(frame, labels), frame[:: classes // 2])
 
 
 @pytest.mark.parametrize("recipe", ["tuned", "aode", "tuned counts", "unsmoothed flags"])

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from scipy import sparse
-
-import tallybayes as tb
 from export.engines import assert_faithful
 from export.samples import fitted
+from scipy import sparse
 from support import assert_close, naive, refused
+
+import tallybayes as tb
 from tallybayes.export import to_onnx
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-
 from export import twin
 from export.engines import assert_faithful
 from export.samples import RECIPES, fitted
 from support import assert_close
+
 from tallybayes.kernels.parts import Average, Bell, Mixture, Slopes, Table, Veto
 
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 import pytest
+from support import naive, refused
 
 import tallybayes as tb
-from support import naive, refused
 from tallybayes.export import to_onnx, to_sql
 
 pytestmark = pytest.mark.parametrize("export", [partial(to_sql, table="data"), to_onnx])

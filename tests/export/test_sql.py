@@ -6,11 +6,11 @@ import sys
 
 import polars as pl
 import pytest
-
-import tallybayes as tb
 from export.engines import Sqlite, assert_faithful
 from export.samples import RECIPES, fitted
 from support import naive, refused
+
+import tallybayes as tb
 from tallybayes.export import to_sql
 
 ODD = [

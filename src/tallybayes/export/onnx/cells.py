@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from typing import cast
 
 import numpy as np
 from onnx import TensorProto, ValueInfoProto, helper
@@ -102,7 +103,7 @@ class Cells:
         """[rows, columns]"""
         spelt = [at for at, (column, _) in enumerate(coded) if self._is_spelt(column)]
         rest = sorted(set(range(len(coded))) - set(spelt))
-        matrices = [self._words(coded[at][0].name, coded[at][1]) for at in spelt]
+        matrices = [self._words(coded[at][0].name, cast(Vocabulary, coded[at][1])) for at in spelt]
         if rest:
             matrices.append(self._searched([coded[at] for at in rest]))
         return self._arranged(matrices, np.argsort(spelt + rest).tolist(), len(coded))

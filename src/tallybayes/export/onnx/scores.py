@@ -10,7 +10,7 @@ import numpy as np
 from ...aliases import Floats
 from ...blocks import Input
 from ...kernels.lookup import UNSEEN_CODE
-from ...kernels.parts import Average, Axis, Bell, Mixture, Part, Slopes, Table, Veto
+from ...kernels.parts import Average, Bell, Mixture, Part, Slopes, Table, Veto
 from .cells import Cells
 
 T = TypeVar("T")
@@ -147,8 +147,8 @@ class Scores:
     def _average(self, average: Average) -> str:
         graph = self._graph
         codes, places = self._coded([t for own in (*average.tables, average.fallback) for t in own])
-        axes: list[Axis] = average.axes
-        own_codes = graph("Gather", codes, [places[j, id(a)] for j, a in enumerate(axes)], axis=1)
+        picks = [places[j, id(axis)] for j, axis in enumerate(average.axes)]
+        own_codes = graph("Gather", codes, picks, axis=1)
         place = graph("Add", own_codes, np.cumsum([0, *map(len, average.fit[:-1])]))
         fit = graph("Gather", np.concatenate(average.fit) * 1.0, place)
         sums = [graph("Unsqueeze", self._tables(own, codes, places), [1]) for own in average.tables]

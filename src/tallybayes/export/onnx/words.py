@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ...kernels.lookup import MISSING_CODE
+from ...kernels.lookup import FIRST_CODE, UNSEEN_CODE
 from ..spelling import (
     CASELESS,
     DATE,
@@ -57,29 +57,36 @@ def _runs(words: Sequence[str]) -> Iterator[range]:
 
 
 def codes(graph: Graph, cells: str, words: Sequence[str]) -> str:
-    """Each cell's code. There is a pattern for each binary digit of a word's place in its run."""
-    words, terms = ["", *words], []
+    """Each cell's code, in a column that knows these words."""
+    words = ["", *words]
     runs = list(_runs(words))
-    if len(runs) > 1:
-        # A hash table finds the usual spelling faster, and leaves the patterns only the rest.
-        places = list(range(MISSING_CODE + 1, MISSING_CODE + len(words)))
-        options = {"keys_strings": words[1:], "values_int64s": places, "default_int64": 0}
-        terms.append(graph("LabelEncoder", cells, domain="ai.onnx.ml", **options))
-        unmatched = np.array(
-            "?" * (1 + max(len(word) for word in ["", *words] if not word.strip("?")))
-        )
-        cells = graph("Where", graph("Equal", terms[0], 0), cells, unmatched.astype(object))
+    if len(runs) == 1:
+        return _places(graph, cells, words, runs)
+    # A hash table finds the usual spelling faster, and leaves the patterns only the rest.
+    usual = graph(
+        "LabelEncoder",
+        cells,
+        domain="ai.onnx.ml",
+        keys_strings=words[1:],
+        values_int64s=range(FIRST_CODE, FIRST_CODE + len(words) - 1),
+        default_int64=UNSEEN_CODE,
+    )
+    unusual = graph("Equal", usual, UNSEEN_CODE)
+    rest = graph("Where", unusual, cells, np.array("", object))
+    return graph("Where", unusual, _places(graph, rest, words, runs), usual)
+
+
+def _places(graph: Graph, cells: str, words: Sequence[str], runs: list[range]) -> str:
+    """From 1, or 0 for no word. A pattern finds each binary digit of a word's place in its run."""
+    terms = []
     for run in runs:
-        patterns = [_pattern(words[at]) for at in run]
-        digits = [
-            graph("Mul", _matches(graph, cells, own), 1 << bit)
-            for bit in range(len(run).bit_length())
-            for own in [[pattern for at, pattern in enumerate(patterns, 1) if at >> bit & 1]]
-        ]
-        place = graph.added(*digits)
+        patterns, digits = [_pattern(words[at]) for at in run], []
+        for bit in range(len(run).bit_length()):
+            own = (pattern for at, pattern in enumerate(patterns, 1) if at >> bit & 1)
+            digits.append(graph("Mul", _matches(graph, cells, own), 1 << bit))
+        terms.append(place := graph.added(*digits))
         if run.start:
-            place = graph("Add", place, graph("Mul", graph("Sign", place), run.start))
-        terms.append(place)
+            terms.append(graph("Mul", graph("Sign", place), run.start))
     return graph.added(*terms)
 
 
@@ -88,8 +95,7 @@ def dates(graph: Graph, cells: str) -> tuple[dict[str, str], str]:
     fields, faults = [], []
     for field, (start, size, least, most) in DATE_FIELDS.items():
         # Only a colon tells seconds from a zone.
-        before = f"[0-9].{{{start - 2}}}:" if field == "second" else ".{0}" if not start else ""
-        before = before or f"[0-9].{{{start - 1}}}"
+        before = f"[0-9].{{{start - 2}}}{':' if field == 'second' else '.'}" if start else ""
         bits = [
             graph(
                 "Mul",

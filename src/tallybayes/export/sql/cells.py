@@ -92,7 +92,7 @@ class Cells:
         text = f"coalesce({sql.text(cell)}, '')"
         text = step(text if all(map(str.isascii, words)) else sql.composed(text))
         truth = truth_of(words)
-        if truth in TRUTHS[: sql.truths] or ("true" in words and words.isdisjoint("01")):
+        if truth in sql.truths or ("true" in words and words.isdisjoint("01")):
             yes, no = map(sql.string, truth or TRUTHS[0])
             said = f"CASE WHEN {text} IN ('true', '1', '1.0') THEN {yes} ELSE {no} END"
             cases.append((f"{sql.is_boolean(cell)} AND {cell} IS NOT NULL", said))

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ...aliases import Floats
 from ...errors import DataError, quoted
+from ..spelling import TRUTHS
 from .program import MARK, Program, folded, plus
 
 
@@ -20,14 +22,23 @@ def checked(text: str) -> str:
     return text
 
 
+@dataclass
+class Point:
+    """A row as a point: a step for each coordinate."""
+
+    steps: list[str] = field(default_factory=list)
+    # Coordinates that one category decides: their places, a step, and their values by that step.
+    choices: list[tuple[list[int], str, Floats]] = field(default_factory=list)
+
+
 class Dialect(ABC):
     name: str
     most_columns: int
     # Ends a stage, so that the planner does not copy its expressions into the next.
     fence = ""
     greatest_name = "greatest"
-    # The kinds of boolean that a loader may make of a column of words.
-    truths = 4
+    # The pairs of words that a column may have held, if its cells are booleans.
+    truths: Sequence[tuple[str, str]] = TRUTHS
 
     def identifier(self, name: str) -> str:
         if not name:
@@ -53,20 +64,24 @@ class Dialect(ABC):
     def quotient(self, whole: str, divisor: int) -> str:
         return f"({whole}) / {divisor}"
 
-    def preamble(self, operations: int) -> list[str]:
+    def preamble(self, uses: int) -> list[str]:
         """The fences of any stages that should only pass the table's columns on."""
         return []
 
-    def distances(self, program: Program, maps: Floats, point: Sequence[str]) -> Iterable[str]:
+    def distances(self, program: Program, maps: Floats, point: Point) -> Iterable[str]:
         """|map @ (1, point)|² for each map."""
         for rows in maps:
             yield plus([f"power({self.dot(row, point)}, 2)" for row in rows if row.any()])
 
-    def dot(self, row: Floats, point: Sequence[str]) -> str:
+    def dot(self, row: Floats, point: Point) -> str:
         """row @ (1, point)"""
-        numbers = row.tolist()
-        terms = [self.times(z, a) for z, a in zip(point, numbers[1:], strict=True) if a]
-        return plus([self.real(numbers[0]), *terms])
+        slopes, terms = row[1:].copy(), [self.real(row[0])]
+        for places, choice, values in point.choices:
+            if np.count_nonzero(slopes[places]) > 1:
+                terms.append(self.pick(values @ slopes[places], choice))
+                slopes[places] = 0
+        terms += [self.times(z, a) for z, a in zip(point.steps, slopes.tolist(), strict=True) if a]
+        return plus(terms)
 
     def times(self, step: str, number: float) -> str:
         return f"{step} * {self.real(number)}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...aliases import Floats
 from ..spelling import DATE, SPACE, WHOLE
-from .dialect import Dialect, numerals
+from .dialect import Dialect, Point, numerals
 from .program import Program
 
 _FLOATS = "'DOUBLE', 'FLOAT'"
@@ -40,11 +40,11 @@ class Duckdb(Dialect):
             rank = program.step(f"2 * {rank} + CAST({x} > {edge} AS INTEGER)")
         return rank
 
-    def distances(self, program: Program, maps: Floats, point: Sequence[str]) -> Iterable[str]:
+    def distances(self, program: Program, maps: Floats, point: Point) -> Iterable[str]:
         # Each is a quadratic form, and so one dot product with the point's products.
-        point = [self.real(1), *point]
-        rows, columns = np.tril_indices(len(point))
-        products = (f"{point[i]} * {point[j]}" for i, j in zip(rows, columns, strict=True))
+        z = [self.real(1), *point.steps]
+        rows, columns = np.tril_indices(len(z))
+        products = (f"{z[i]} * {z[j]}" for i, j in zip(rows, columns, strict=True))
         listed = program.step(f"[{', '.join(products)}]")
         for own in maps:
             form = (own.T @ own)[rows, columns] * np.where(rows == columns, 1, 2)

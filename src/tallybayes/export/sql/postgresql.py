@@ -15,6 +15,7 @@ from .program import Program
 # Within the range of a double, because a cast that leaves it is an error.
 _NUMERAL = "^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9][0-9]?)?$"
 _LONGEST_NUMERAL = 200
+_MOST_COMPILED = 200
 
 
 class Postgresql(Dialect):
@@ -30,10 +31,10 @@ class Postgresql(Dialect):
         plain = super().string(text)
         return "E" + plain.replace("\\", "\\\\") if "\\" in text else plain
 
-    def preamble(self, operations: int) -> list[str]:
+    def preamble(self, uses: int) -> list[str]:
         # Above a certain cost the server compiles a query to machine code, which takes minutes
         # for a long one. Each limit that it cannot foresee divides its estimate by ten.
-        return [" LIMIT (SELECT NULL::bigint)"] * 8 * (operations > 2000)
+        return [" LIMIT (SELECT NULL::bigint)"] * 8 * (uses > _MOST_COMPILED)
 
     def _array(self, numbers: Floats, whole: bool = False) -> str:
         return f"'{{{','.join(numerals(numbers, whole))}}}'::{'int4' if whole else 'float8'}[]"

@@ -5,7 +5,8 @@ An expression refers to a step by its number between two NULs, which no name or 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 MARK = "\0"
 # Far below the engines' limits on a function's arguments and on an expression's depth.
@@ -36,6 +37,15 @@ def _spelt(expression: str) -> str:
     return "".join(pieces)
 
 
+class Layout(NamedTuple):
+    # The columns of each stage, and the results in terms of the last.
+    stages: list[list[str]]
+    results: list[str]
+    # The most columns that any stage has, and how many times in all a step is used.
+    width: int
+    uses: int
+
+
 class Program:
     """Steps go into the earliest stage that can hold them, up to about `batch` at a time."""
 
@@ -64,8 +74,8 @@ class Program:
 
     def sum(self) -> list[str]:
         """A list for terms to be added up, which `pause` may replace by their total so far."""
-        self._sums.append(terms := [])
-        return terms
+        self._sums.append([])
+        return self._sums[-1]
 
     def total(self, terms: list[str]) -> str:
         """Ends a `sum`."""
@@ -82,23 +92,23 @@ class Program:
         self._floor = max(stage for _, _, stage in self._steps)
         self._settled = len(self._steps)
 
-    def stages(self, results: Sequence[str]) -> tuple[list[list[str]], list[str]]:
-        """The columns of each stage, and the results in terms of the last."""
+    def layout(self, results: Sequence[str]) -> Layout:
+        """Works backwards, so that a stage has only the steps that later ones need."""
         made: dict[int, list[int]] = {}
         for number, (_, _, stage) in enumerate(self._steps):
             made.setdefault(stage, []).append(number)
-
-        def backwards() -> Iterator[list[str]]:
-            wanted = set().union(*map(_needs, results))
-            for stage in sorted(made, reverse=True):
-                own = [number for number in made[stage] if number in wanted]
-                if own:
-                    wanted.difference_update(own)
-                    named = [f"{_spelt(self._steps[number][0])} AS v{number}" for number in own]
-                    passed = ", ".join(f"v{number}" for number in sorted(wanted))
-                    self.widest = max(self.widest, len(own) + len(wanted))
-                    yield [passed, *named] if passed else named
-                    wanted.update(*(self._steps[number][1] for number in own))
-
-        self.widest = len(results)
-        return list(backwards())[::-1], list(map(_spelt, results))
+        wanted: set[int] = set().union(*map(_needs, results))
+        stages, width, uses = [], len(results), 0
+        for stage in sorted(made, reverse=True):
+            own = {number: self._steps[number] for number in made[stage] if number in wanted}
+            if not own:
+                continue
+            width = max(width, len(wanted))
+            wanted -= own.keys()
+            columns = [", ".join(f"v{number}" for number in sorted(wanted))] if wanted else []
+            for number, (expression, needs, _) in own.items():
+                columns.append(f"{_spelt(expression)} AS v{number}")
+                uses += expression.count(MARK) // 2
+                wanted |= needs
+            stages.append(columns)
+        return Layout(stages[::-1], list(map(_spelt, results)), width, uses)

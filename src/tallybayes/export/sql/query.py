@@ -12,7 +12,7 @@ from .cells import ALIAS, Cells
 from .dialect import Dialect
 from .duckdb import Duckdb
 from .postgresql import Postgresql
-from .program import Program, plus
+from .program import Layout, Program, plus
 from .scores import REACH, Scores, exp_below
 from .sqlite import Sqlite
 
@@ -32,7 +32,7 @@ def query(plan: Plan, table: str | Sequence[str], dialect: str, keep: Sequence[s
     names = ["prediction", *(f"p_{text}" for text in plan.texts), *keep]
     aliases = list(map(sql.identifier, names))
     plan.check_size(MOST_NUMBERS, "SQL")
-    stages, results = _within_width(plan, sql, keep)
+    layout = _within_width(plan, sql, keep)
     _check_distinct(map(str, plan.reads), sql.identity, sql, "rename one, and train again")
     # SQLite and DuckDB ignore letter case in a table, but keep it in a result.
     exact = sql.identity if isinstance(sql, Postgresql) else str.encode
@@ -41,13 +41,13 @@ def query(plan: Plan, table: str | Sequence[str], dialect: str, keep: Sequence[s
     source = f"{'.'.join(map(sql.identifier, path))} AS {ALIAS}"
     prefix = "stage" if not path[-1].lower().startswith("stage") else "layer"
     chain = []
-    for number, (columns, fence) in enumerate(_fenced(stages, sql), 1):
+    for number, (columns, fence) in enumerate(_fenced(layout, sql), 1):
         selected = ",\n    ".join(columns)
         chain.append(f"{prefix}{number} AS (SELECT\n    {selected}\n  FROM {source}{fence})")
         source = f"{prefix}{number}"
     if chain:
         source = "(WITH\n  " + ",\n  ".join(chain) + f"\nSELECT * FROM {source}) AS scored"
-    selected = ",\n  ".join(f"{a} AS {b}" for a, b in zip(results, aliases, strict=True))
+    selected = ",\n  ".join(f"{a} AS {b}" for a, b in zip(layout.results, aliases, strict=True))
     return f"SELECT\n  {selected}\nFROM {source}"
 
 
@@ -71,19 +71,18 @@ def _check_distinct(
         seen[key] = name
 
 
-def _fenced(stages: list[list[str]], sql: Dialect) -> list[tuple[list[str], str]]:
-    operations = sum(column.count("v") for columns in stages for column in columns)
-    fenced = [(columns, sql.fence) for columns in stages]
-    return fenced[:1] + [(["*"], fence) for fence in sql.preamble(operations)] + fenced[1:]
+def _fenced(layout: Layout, sql: Dialect) -> list[tuple[list[str], str]]:
+    fenced = [(columns, sql.fence) for columns in layout.stages]
+    return fenced[:1] + [(["*"], fence) for fence in sql.preamble(layout.uses)] + fenced[1:]
 
 
-def _within_width(plan: Plan, sql: Dialect, keep: list[str]) -> tuple[list[list[str]], list[str]]:
+def _within_width(plan: Plan, sql: Dialect, keep: list[str]) -> Layout:
     width = max(len(plan.reads), 1 + len(plan.labels) + len(keep))
     for batch in BATCHES if width <= sql.most_columns else ():
         program = Program(batch)
-        laid_out = program.stages(_results(plan, sql, program, keep))
-        if (width := program.widest) <= sql.most_columns:
-            return laid_out
+        layout = program.layout(_results(plan, sql, program, keep))
+        if (width := layout.width) <= sql.most_columns:
+            return layout
     raise DataError(
         f"the query needs {width:,} columns at once, and the limit for {sql.name} is "
         f"{sql.most_columns:,}; train with fewer columns or classes, or export to ONNX"
@@ -96,14 +95,11 @@ def _results(plan: Plan, sql: Dialect, program: Program, keep: list[str]) -> lis
     for inputs, parts in plan.blocks:
         scores.add(inputs, parts)
     totals = scores.totals()
-    if cells.faults:
-        sound = f"{program.step(program.total(cells.faults))} = 0"
-    else:
-        sound = "1 = 1"
+    faults = program.step(program.total(cells.faults))
     top = program.step(sql.greatest(*totals))
     shares = [
         program.step(
-            f"CASE WHEN NOT {sound} THEN NULL "
+            f"CASE WHEN {faults} > 0 THEN NULL "
             f"WHEN abs({top}) < {sql.real(math.inf)} THEN {exp_below(own, top)} "
             f"ELSE {sql.real(prior * (prior >= math.exp(-REACH)))} END"
         )

@@ -15,7 +15,7 @@ from ...blocks import Input
 from ...kernels.lookup import MISSING_CODE, UNSEEN_CODE
 from ...kernels.parts import Average, Bell, Mixture, Part, Slopes, Table, Veto
 from .cells import Cells
-from .dialect import Dialect
+from .dialect import Dialect, Point
 from .program import Program, plus
 
 # Terms without a bound are multiplied by this, which is exact, and leaves room to add them up.
@@ -100,7 +100,9 @@ class Scores:
         distinct, places = np.unique(scores, axis=0, return_inverse=True)
         if len(scores) > 64 and len(distinct) < 0.7 * len(scores):
             scores = distinct
-            place = self._program.step(self._sql.pick(places.ravel() * 1.0, place, whole=True))
+            place = self._program.step(
+                self._sql.pick(places.ravel().astype(float), place, whole=True)
+            )
         for terms, own in zip(self._bounded, scores.T, strict=True):
             if own.any():
                 terms.append(self._sql.pick(own, place))
@@ -176,24 +178,33 @@ class Scores:
         top = self._program.step(self._sql.greatest(*scores))
         return f"{top} + ln({plus([exp_below(score, top) for score in scores])})"
 
-    def _point(self, inputs: Sequence[Input], mixture: Mixture) -> list[str]:
-        point, real = [], self._sql.real
-        for column, code, centre, scale, low, high in mixture.coordinates.tolist():
-            j = int(column)
-            if code < 0:
-                tiny = NOISE**2 / (scale or 1)
-                x = self._held(self._cells.number(inputs[j]), low, high, tiny)
-                z = f"coalesce(({x} - {real(centre * (abs(centre) >= tiny))}) * {real(scale)}, 0)"
-            else:
-                no, yes = map(real, _denoised((np.clip([0, 1], low, high) - centre) * scale))
-                z = (
-                    f"CASE {self._cells.code(inputs[j], mixture.axes[j])} "
-                    f"WHEN {UNSEEN_CODE} THEN 0 WHEN {int(code)} THEN {yes} ELSE {no} END"
-                )
-            point.append(self._program.step(z))
+    def _point(self, inputs: Sequence[Input], mixture: Mixture) -> Point:
+        sql, step = self._sql, self._program.step
+        columns, codes = mixture.coordinates[:, :2].astype(np.int64).T
+        centres, scales, lows, highs = mixture.coordinates[:, 2:].T
+        point = Point([""] * len(codes))
+        for k in np.flatnonzero(codes < 0):
+            tiny = NOISE**2 / (scales[k] or 1)
+            x = self._held(self._cells.number(inputs[columns[k]]), lows[k], highs[k], tiny)
+            centre = sql.real(centres[k] * (abs(centres[k]) >= tiny))
+            point.steps[k] = step(f"coalesce(({x} - {centre}) * {sql.real(scales[k])}, 0)")
+        for j in np.unique(columns[codes >= 0]):
+            # The choices are each coordinate's own code, any other, and last a value never seen.
+            own = np.flatnonzero((columns == j) & (codes >= 0))
+            cases = " ".join(f"WHEN {code} THEN {at}" for at, code in enumerate(codes[own]))
+            choice = step(
+                f"CASE {self._cells.code(inputs[j], mixture.axes[j])} {cases} "
+                f"WHEN {UNSEEN_CODE} THEN {len(own) + 1} ELSE {len(own)} END"
+            )
+            hits = np.eye(len(own) + 2, len(own)).clip(lows[own], highs[own])
+            values = _denoised((hits - centres[own]) * scales[own])
+            values[-1] = 0
+            point.choices.append((own.tolist(), choice, values))
+            for k, by_choice in zip(own, values.T, strict=True):
+                point.steps[k] = step(sql.pick(by_choice, choice))
         return point
 
-    def _heights(self, mixture: Mixture, clouds: Sequence[int], point: Sequence[str]) -> list[str]:
+    def _heights(self, mixture: Mixture, clouds: Sequence[int], point: Point) -> list[str]:
         """A step for the q of each of these clouds."""
         sql, step, real = self._sql, self._program.step, self._sql.real
         maps, freedom = mixture.maps[clouds], mixture.freedom[clouds]
@@ -206,7 +217,7 @@ class Scores:
         distances = sql.distances(self._program, _denoised(maps), point)
         if not mixture.tails:
             return [step(f"{real(-f / 2)} * {d}") for f, d in zip(freedom, distances, strict=True)]
-        power = real((mixture.tails + len(point)) / 2)
+        power = real((mixture.tails + len(point.steps)) / 2)
         return [
             step(f"{real(peak)} - {power} * ln(1 + {real(own / mixture.tails)} * {distance})")
             for peak, own, distance in zip(mixture.peaks[clouds], freedom, distances, strict=True)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from ...aliases import Floats
-from ..spelling import SPACES, as_numbers, spellings
+from ..spelling import SPACES, TRUTHS, as_numbers, spellings
 from .dialect import Dialect, numerals
 from .program import Program
 
@@ -19,7 +19,7 @@ class Sqlite(Dialect):
     most_columns = 2000
     fence = " LIMIT -1 OFFSET 0"
     greatest_name = "max"
-    truths = 1
+    truths = TRUTHS[:1]
 
     def real(self, number: float) -> str:
         text = repr(float(number)).replace("inf", "9e999")
@@ -39,7 +39,7 @@ class Sqlite(Dialect):
 
     def pick(self, numbers: Floats, index: str, whole: bool = False) -> str:
         texts = [text.replace("inf", "9e999") for text in numerals(numbers, whole)]
-        if len(texts) <= 8:
+        if len(texts) <= 12:
             cases = " ".join(f"WHEN {at} THEN {text}" for at, text in enumerate(texts))
             return f"CASE {index} {cases} END"
         # Unlike text, a blob is indexed in one step. A digit takes two bytes if UTF-16.
