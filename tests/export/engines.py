@@ -126,7 +126,7 @@ def postgresql_server(programs):
         port = free.getsockname()[1]
         free.close()
         command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port)]
-        command += ["-k", "", "-F", "-c", "log_min_messages=panic"]
+        command += ["-k", "", "-F", "-c", "log_min_messages=panic", "-c", "statement_timeout=3min"]
         with subprocess.Popen(command, **options) as server:
             try:
                 with _connect(server, port, password) as connection:

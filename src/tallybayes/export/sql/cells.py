@@ -64,10 +64,8 @@ class Cells:
     def _read_number(self, column: Input) -> str:
         if column.aspect:
             return self._program.step(self._date(column.name)[column.aspect])
-        sql, cell = self._sql, self.cell(column.name)
-        spelt = self._program.step(
-            f"CASE WHEN NOT {sql.is_number(cell)} THEN lower({sql.text(cell)}) END"
-        )
+        sql = self._sql
+        typed, number, spelt = sql.number_or_text(self._program, self.cell(column.name))
         yeses, noes = zip(*(TRUTHS if column.reads == "flag" else TRUTHS[:1]), strict=True)
         if column.reads == "flag":
             # Any other word is a value never seen.
@@ -75,7 +73,7 @@ class Cells:
         else:
             unread = f"{spelt} NOT IN ({sql.strings(MARKS)})"
         x = self._program.step(
-            f"CASE WHEN {sql.is_number(cell)} THEN {sql.number(cell)} "
+            f"CASE WHEN {typed} THEN {number} "
             f"WHEN {spelt} IN ({sql.strings(yeses)}) THEN {sql.real(1)} "
             f"WHEN {spelt} IN ({sql.strings(noes)}) THEN {sql.real(0)} "
             f"WHEN {sql.is_numeral(spelt)} THEN {sql.number(spelt)} "
@@ -85,30 +83,33 @@ class Cells:
         self.faults.append(f"CASE WHEN abs({x}) = {self._infinity}{negative} THEN 1 ELSE 0 END")
         return x
 
-    def _read_word(self, name: Name) -> str:
-        """The canonical text, or '' if missing. Rules that no known word needs are left out."""
-        sql, step, words = self._sql, self._program.step, self._plan.words[name]
-        cell, cases = self.cell(name), []
-        text = f"coalesce({sql.text(cell)}, '')"
-        text = step(text if all(map(str.isascii, words)) else sql.composed(text))
-        truth = truth_of(words)
+    def _read_text(self, name: Name) -> str:
+        """The cell's text, or '' if it is missing. A number or a boolean has its canonical text."""
+        sql, words, cell = self._sql, self._plan.words[name], self.cell(name)
+        text, truth = sql.text(cell), truth_of(words)
+        x = sql.number(sql.widened(cell))
+        whole = f"CASE WHEN abs({x}) < 9e18 THEN CAST({x} AS bigint) END"
+        cases = (
+            f"WHEN {sql.is_fractional(cell)} THEN CASE WHEN {x} = {whole} "
+            f"THEN CAST(CAST({x} AS bigint) AS text) ELSE {sql.fraction_text(x, words)} END"
+        )
         if truth in sql.truths or ("true" in words and words.isdisjoint("01")):
             yes, no = map(sql.string, truth or TRUTHS[0])
             said = f"CASE WHEN {text} IN ('true', '1', '1.0') THEN {yes} ELSE {no} END"
-            cases.append((f"{sql.is_boolean(cell)} AND {cell} IS NOT NULL", said))
-        number = sql.number(sql.widened(cell))
-        x = step(f"CASE WHEN {sql.is_fractional(cell)} THEN {number} END")
-        whole = f"CASE WHEN abs({x}) < 9e18 THEN CAST({x} AS bigint) END"
-        cases += [
-            (f"{x} = {whole}", f"CAST({whole} AS text)"),
-            (f"{x} IS NOT NULL", sql.fraction_text(x, words)),
-            (sql.is_fractional(cell), "''"),
-        ]
+            cases = f"WHEN {sql.is_boolean(cell)} AND {cell} IS NOT NULL THEN {said} {cases}"
+        text = text if all(map(str.isascii, words)) else sql.composed(text)
+        return self._program.step(f"coalesce(CASE {cases} ELSE {text} END, '')")
+
+    def _read_word(self, name: Name) -> str:
+        """The canonical text. Rules that no known word needs are left out."""
+        sql, words = self._sql, self._plan.words[name]
+        word = text = self._read_text(name)
+        if any(re.fullmatch(WHOLE, own) for own in words):
+            word = sql.without_zeros(text)
         if not words.isdisjoint(CASELESS):
-            cases.append((f"lower({text}) IN ({sql.strings(CASELESS)})", f"lower({text})"))
-        if any(re.fullmatch(WHOLE, word) for word in words):
-            text = sql.without_zeros(text)
-        return step(f"CASE {' '.join(f'WHEN {a} THEN {b}' for a, b in cases)} ELSE {text} END")
+            lower = f"lower({text})"
+            word = f"CASE WHEN {lower} IN ({sql.strings(CASELESS)}) THEN {lower} ELSE {word} END"
+        return self._program.step(word)
 
     def _read_date(self, name: Name) -> dict[str, str]:
         """An expression for each aspect."""

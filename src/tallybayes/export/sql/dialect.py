@@ -110,8 +110,11 @@ class Dialect(ABC):
         """The text in NFC, unless `search` makes up for that."""
 
     @abstractmethod
-    def is_number(self, cell: str) -> str:
-        """Whether the cell's type lets `number` read it."""
+    def number_or_text(self, program: Program, cell: str) -> tuple[str, str, str]:
+        """Whether the cell has a type of number; if so its double, and if not its lower-case text.
+
+        Where columns are limited, one step must stand for all three, and replace the cell.
+        """
 
     @abstractmethod
     def is_fractional(self, cell: str) -> str:

@@ -61,8 +61,10 @@ class Duckdb(Dialect):
     def composed(self, text: str) -> str:
         return f"nfc_normalize({text})"
 
-    def is_number(self, cell: str) -> str:
-        return f"typeof({cell}) IN ({_FLOATS}, {_WHOLES})"
+    def number_or_text(self, program: Program, cell: str) -> tuple[str, str, str]:
+        typed = f"typeof({cell}) IN ({_FLOATS}, {_WHOLES})"
+        text = program.step(f"CASE WHEN NOT {typed} THEN lower({self.text(cell)}) END")
+        return typed, self.number(cell), text
 
     def is_fractional(self, cell: str) -> str:
         short = f"typeof({cell}) ^@ 'DECIMAL' AND abs({self.number(cell)}) < {2**53}"

@@ -68,8 +68,13 @@ class Postgresql(Dialect):
     def _typed(self, cell: str, types: str) -> str:
         return f"pg_typeof({cell}) = ANY ('{{{types}}}'::regtype[])"
 
-    def is_number(self, cell: str) -> str:
-        return self._typed(cell, "float8,int8,int4,int2,float4")
+    def number_or_text(self, program: Program, cell: str) -> tuple[str, str, str]:
+        # A capital marks a number, because the text has none.
+        typed = self._typed(cell, "float8,int8,int4,int2,float4")
+        either = program.step(
+            f"CASE WHEN {typed} THEN 'N' || CAST({cell} AS text) ELSE lower({self.text(cell)}) END"
+        )
+        return f"starts_with({either}, 'N')", self.number(f"substr({either}, 2)"), either
 
     def is_fractional(self, cell: str) -> str:
         text = f"CAST({cell} AS text)"

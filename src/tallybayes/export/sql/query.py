@@ -19,8 +19,9 @@ from .sqlite import Sqlite
 DIALECTS = {"sqlite": Sqlite(), "duckdb": Duckdb(), "postgresql": Postgresql()}
 # About 400 MB of text. SQLite and PostgreSQL take up to 1 GB.
 MOST_NUMBERS = 20_000_000
-# Smaller batches make more stages, each with fewer columns.
-BATCHES = (math.inf, 1024, 256, 32)
+# Smaller batches make more stages, each with fewer columns. PostgreSQL's time and memory for
+# planning grow with the square of the stages.
+BATCHES = (math.inf, 2048, 512)
 
 
 def query(plan: Plan, table: str | Sequence[str], dialect: str, keep: Sequence[str]) -> str:

@@ -89,14 +89,20 @@ class Sqlite(Dialect):
     def composed(self, text: str) -> str:
         return text
 
-    def is_number(self, cell: str) -> str:
+    def _is_number(self, cell: str) -> str:
         return f"typeof({cell}) IN ('real', 'integer')"
+
+    def number_or_text(self, program: Program, cell: str) -> tuple[str, str, str]:
+        either = program.step(
+            f"CASE WHEN {self._is_number(cell)} THEN {cell} ELSE lower({self.text(cell)}) END"
+        )
+        return self._is_number(either), self.number(either), either
 
     def is_fractional(self, cell: str) -> str:
         return f"typeof({cell}) = 'real'"
 
     def is_boolean(self, cell: str) -> str:
-        return f"{self.is_number(cell)} AND {self.number(cell)} IN (0, 1)"
+        return f"{self._is_number(cell)} AND {self.number(cell)} IN (0, 1)"
 
     def number(self, cell: str) -> str:
         return f"CAST({cell} AS REAL)"
