@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,14 +71,15 @@ def _values(learnt: Learnt, shares: Shares, classes: list[Label]) -> dict[str, A
     if learnt.moments is None and not learnt.aspect:  # bins stay in their own order
         seen = seen[np.argsort(-sizes[seen], kind="stable")]
     best = telling(shares.frequencies, MOST_TELLING, bag=learnt.bag)
+    name = cache(shares.name)
     return {
         "values": len(seen),
         "likelihoods": {
-            shares.name(value): _by(classes, shares.likelihoods(value))
+            name(value): _by(classes, shares.likelihoods(value))
             for value in seen[:MOST_LIKELIHOODS].tolist()
         },
         "telling": {
-            label: {shares.name(value): lift for value, lift in own}
+            label: {name(value): lift for value, lift in own}
             for label, own in zip(classes, best, strict=True)
         },
     }

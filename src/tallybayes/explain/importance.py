@@ -8,9 +8,12 @@ from ..aliases import Floats
 from ..families.evidence import lift
 from ..families.learnt import Frequencies, Learnt
 from ..families.moments import ratio
+from ..threads import stretches
 
 # Rows' worth of doubt: of a value's classes, and of a word's, since there are so many to pick from.
 VALUE_DOUBT, WORD_DOUBT = 2.0, 20.0
+# Among many classes, the errors of few nodes cancel.
+_QUADRATURES = [np.polynomial.hermite_e.hermegauss(nodes) for nodes in (16, 4)]
 
 
 def importance(learnt: Learnt, weights: Floats) -> float:
@@ -47,13 +50,14 @@ def _gain_of_bells(counts: Floats, means: Floats, variances: Floats) -> float:
     """The same for a normal curve in each class, by Gauss-Hermite quadrature."""
     held = (counts > 0) & (variances > 0)
     counts, means, spreads = counts[held], means[held], np.sqrt(variances[held])
-    nodes, masses = np.polynomial.hermite_e.hermegauss(16)
-    gain = 0.0
-    for c, count in enumerate(counts):
-        z = (means[c] + spreads[c] * nodes[:, None] - means) / spreads
-        logs = -0.5 * z**2 - np.log(spreads)
-        overall = np.logaddexp.reduce(logs + np.log(counts / counts.sum()), axis=1)
-        gain += count * masses @ (logs[:, c] - overall) / masses.sum()
+    nodes, masses = _QUADRATURES[len(counts) > 30]
+    heights, gain = np.log(counts / spreads), 0.0
+    for own in (slice(*cut) for cut in stretches(len(counts), 1 + 50_000 // (len(counts) + 1))):
+        z = (means[own, None, None] + spreads[own, None, None] * nodes[:, None] - means) / spreads
+        # Beside the class's own curve, which is never far from its nodes, none can overflow.
+        logs = heights - heights[own, None, None] - 0.5 * (z * z - nodes[:, None] ** 2)
+        shares = counts[own, None] / counts.sum()
+        gain -= counts[own] @ np.log(np.exp(logs).sum(axis=2) * shares) @ masses / masses.sum()
     return float(gain)
 
 

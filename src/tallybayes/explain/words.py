@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Shaded:
 class Credit:
     """The evidence of one text, by word and by pair. It sums to the shares that it was given."""
 
-    def __init__(self, text: str, shares: Iterable[Share], classes: int) -> None:
+    def __init__(self, text: str, shares: Sequence[Share], classes: int) -> None:
         self._text, self._tokens = text, features(text)
         self._spans = _spans(text, self._tokens)
         # Where each word or pair occurs, as the number of its first token.
@@ -39,21 +39,26 @@ class Credit:
             self.places[token,].append(at)
         for at, pair in enumerate(pairwise(self._tokens)):
             self.places[pair].append(at)
-        # The key () takes the features that hold no word: those of an empty text.
-        self.scores: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.zeros(classes))
         self._classes = classes
-        holders = {view: self._holders(view) for view in _GRAM_LENGTHS}
-        for share in shares:
-            words = holders[share.view].get(share.feature) if share.view in holders else None
-            self._credit(share, words or _words_of(share))
+        self.scores = self._credited(shares)
 
-    def _credit(self, share: Share, words: list[str]) -> None:
-        if not words or (share.view == View.PAIRS and len(words) == 2):
-            if share.scores.any():
-                self.scores[tuple(words)] += share.scores
-            return
-        for word in words:
-            self.scores[word,] += share.scores / len(words)
+    def _credited(self, shares: Sequence[Share]) -> dict[tuple[str, ...], Floats]:
+        """The key () takes the features that hold no word: those of an empty text."""
+        holders = {view: self._holders(view) for view in _GRAM_LENGTHS}
+        scores = np.array([share.scores for share in shares])
+        owners: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for number, (share, telling) in enumerate(zip(shares, scores.any(axis=1), strict=True)):
+            words = holders[share.view][share.feature] if share.view in holders else None
+            words = words or _words_of(share)
+            if not words or (share.view == View.PAIRS and len(words) == 2):
+                if telling:
+                    owners[tuple(words)].append(number)
+                continue
+            for word in words:
+                owners[word,].append(number)
+        parts = np.bincount(np.fromiter(chain(*owners.values()), np.intp), minlength=len(shares))
+        scores /= np.maximum(parts, 1)[:, None]
+        return {words: scores[numbers].sum(axis=0) for words, numbers in owners.items()}
 
     def _holders(self, view: int) -> dict[str, list[str]]:
         """For each run of characters, the word of each of its characters, wherever it occurs."""
