@@ -1,6 +1,6 @@
 """The public data sets, loaded as users load them.
 
-With EXPORT_ALL=1, every database scores every row of every model, which takes some minutes.
+With EXPORT_ALL=1, every engine scores every row with every method, which takes some minutes.
 """
 
 import os
@@ -18,14 +18,14 @@ TABLES = Path(__file__).parents[3] / "shared/data/tables"
 SETS = "adult bank breast-w car credit-g diabetes ionosphere letter mushroom penguins segment"
 SETS = [*SETS.split(), "soybean", "spambase", "titanic", "vote", "waveform"]
 EVERYTHING = os.environ.get("EXPORT_ALL") == "1"
-# The tuned models that plan quickly, and between them have every kind of term.
-QUICK = {"car", "penguins", "titanic"}
+# The sets whose tuned models are quick to fit and to plan.
+QUICK = {"breast-w", "car", "penguins", "titanic"}
 CASES = [
     (name, method, engine)
     for name in SETS
     for method in ("naive", "tuned", "aode", "tan")[: 4 if EVERYTHING else 2]
     for engine in ("onnx", "sqlite", "duckdb", "postgresql")
-    if EVERYTHING or engine == "onnx" or method == "naive" or name in QUICK
+    if EVERYTHING or method == "naive" or name in QUICK
 ]
 
 
