@@ -80,7 +80,7 @@ def _run(flags: Flags) -> int:
             return 0
         with console.standard_output() as out:
             status = _Run(flags, database, cutoffs, out).all()
-    return 0 if flags.any("e") and status != ERROR else status
+    return 0 if flags.any("e") else status
 
 
 def _check(flags: Flags) -> None:
@@ -155,7 +155,7 @@ class _Run:
         self.status = 0
 
     def all(self) -> int:
-        failed = False
+        failure = None
         for mail in _mails(self.flags, mbox=self.flags.any("M")):
             try:
                 self._one(mail)
@@ -163,10 +163,10 @@ class _Run:
                 # The other messages of an mbox must still come out.
                 if not self.flags.any("p"):
                     raise
-                if not failed:
-                    console.report(error)
-                failed = True
-        return ERROR if failed else self.status
+                failure = failure or error
+        if failure:
+            raise failure
+        return self.status
 
     def _one(self, mail: sources.Mail) -> None:
         if self.flags.any("p"):

@@ -1,4 +1,7 @@
-"""A message's header fields and parts, found in one pass however deeply the parts are nested."""
+"""A message's header fields and parts, found in one pass however deeply the parts are nested.
+
+Lines end with a line feed alone.
+"""
 
 from collections.abc import Iterator
 
@@ -14,14 +17,11 @@ Fields = list[tuple[str, str]]
 Parts = Iterator[tuple[str, str]]
 
 
-def header_end(data: bytes, start: int, stop: int) -> int:
+def _header_end(data: bytes, start: int, stop: int) -> int:
     """Where the first empty line starts, or else `stop`."""
-    if data.startswith((b"\n", b"\r\n"), start, stop):
+    if data.startswith(b"\n", start, stop):
         return start
-    for gap in (b"\n\n", b"\n\r\n"):
-        if (at := data.find(gap, start, stop)) >= 0:
-            stop = at + 1
-    return stop
+    return data.find(b"\n\n", start, stop) + 1 or stop
 
 
 def fields(block: bytes) -> Fields:
@@ -31,7 +31,7 @@ def fields(block: bytes) -> Fields:
 def split(message: bytes) -> tuple[Fields, int]:
     """The fields after the envelope line, and where the body starts."""
     start = message.find(b"\n") + 1 if message.startswith(b"From ") else 0
-    end = header_end(message, start, len(message))
+    end = _header_end(message, start, len(message))
     return fields(message[start:end]), end
 
 
@@ -87,7 +87,8 @@ def parts(message: bytes, header: Fields, start: int) -> Parts:
         header, start = [], after
         if not closes:
             limit = min(after + HEADER_BYTES, len(message))
-            start = header_end(message, after, message.find(b"\n--", after - 1, limit) + 1 or limit)
+            dashes = message.find(b"\n--", after - 1, limit) + 1
+            start = _header_end(message, after, dashes or limit)
             header = fields(message[after:start])
             room -= (start - after) // 8 + 1
             if stray := " ".join(value for name, value in header if not name):
@@ -96,7 +97,7 @@ def parts(message: bytes, header: Fields, start: int) -> Parts:
 
 def _line_end(message: bytes, start: int) -> int:
     """Steps over the empty line that ends a header."""
-    return start + message.startswith(b"\n", start) + 2 * message.startswith(b"\r\n", start)
+    return start + message.startswith(b"\n", start)
 
 
 def _dashed_lines(message: bytes, start: int) -> Iterator[tuple[int, int, bytes]]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from io import BufferedIOBase
 
 from ..errors import DataError
-from .mime import header_end
 from .sources import MESSAGE_BYTES, Mail
 
 OUR_FIELDS = (b"x-bogosity", b"x-tallybayes")
@@ -16,7 +15,7 @@ def pass_through(mail: Mail, out: BufferedIOBase, field_for: Callable[[], str]) 
     """Whatever stops `field_for`, the message is written before the error goes on."""
     header, body = b"", memoryview(mail.data)
     try:
-        end = header_end(mail.data, 0, len(mail.data))
+        end = _header_end(mail.data)
         if end > min(HEADER_BYTES, MESSAGE_BYTES - 1):
             raise DataError(f"the header is longer than {HEADER_BYTES >> 20} MB")
         header, body = _without_ours(mail.data[:end]), body[end:]
@@ -26,6 +25,14 @@ def pass_through(mail: Mail, out: BufferedIOBase, field_for: Callable[[], str]) 
         out.write(body)
         out.writelines(mail.rest)
         out.flush()
+
+
+def _header_end(data: bytes) -> int:
+    """Where the first empty line starts, with either line end."""
+    end = 0 if data.startswith((b"\n", b"\r\n")) else len(data)
+    for gap in (b"\n\n", b"\n\r\n"):
+        end = data.find(gap, 0, end) + 1 or end
+    return end
 
 
 def _without_ours(header: bytes) -> bytes:

@@ -1,0 +1,205 @@
+import base64
+import os
+import quopri
+import random
+import time
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mail.letters import ENVELOPE, key_list, letter
+
+from tallybayes.kernels import tokens
+from tallybayes.kernels.mail_features import Features
+from tallybayes.mail import features
+from tallybayes.mail.features import Message, view_of
+
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
+
+
+def found(data, view=features.TOKEN):
+    names = {}
+    Message(data, names)
+    return {text for key, text in names.items() if view_of(key) == view}
+
+
+def part(kind, body, transfer="8bit"):
+    return f"Content-Type: {kind}\nContent-Transfer-Encoding: {transfer}\n\n".encode() + body
+
+
+def multipart(*parts, boundary=b"cut"):
+    inside = b"".join(b"--%s\n%s\n" % (boundary, one) for one in parts)
+    kind = b'Content-Type: multipart/mixed; boundary="%s"\n\n' % boundary
+    return b"%spreamble\n%s--%s--\n" % (kind, inside, boundary)
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.text(st.characters(exclude_categories=["Cs", "Nd"], exclude_characters="Σς")))
+def test_tokens_are_those_of_the_text_model(text):
+    text, names = unicodedata.normalize("NFC", text), {}
+    mine = Features(names)
+    mine.read(text)
+    mine.add_tokens(0, 1000)
+    lowered = {token for shown in names.values() for token in tokens.features(shown)}
+    assert lowered == set(tokens.features(text))
+    assert len(key_list(mine.take())) == len(lowered)
+
+
+@pytest.mark.parametrize("transfer", ["base64", "quoted-printable", "8bit"])
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("выигрыш приз", "koi8-r"),
+        ("会議 資料", "iso-2022-jp"),
+        ("免费发票", "gb2312"),
+        ("café déjà", "iso-8859-1"),
+        ("무료 상품", "euc-kr"),
+        ("free 賞金", "utf-16"),
+    ],
+)
+def test_a_body_reads_the_same_in_any_encoding(text, charset, transfer):
+    encode = {"base64": base64.encodebytes, "quoted-printable": quopri.encodestring}
+    coded = encode.get(transfer, bytes)(text.encode(charset))
+    plain = Message(part("text/plain; charset=utf-8", text.encode()))
+    assert Message(part(f'text/plain; charset="{charset}"', coded, transfer)).body == plain.body
+
+
+@pytest.mark.parametrize("charset", ["iso-2022-jp", "utf-16", "utf-8"])
+def test_charsets_that_mark_themselves_need_no_name(charset):
+    assert found(part("text/plain", "会議".encode(charset))) == {"会", "議"}
+
+
+@pytest.mark.parametrize("charset", ["x-unknown", "zlib", "idna", "rot13", "a\0b", "../os", "é"])
+def test_an_unknown_charset_still_gives_the_words(charset):
+    assert found(part(f"text/plain; charset={charset}", b"plain words")) == {"plain", "words"}
+
+
+def test_broken_base64_keeps_what_can_be_read():
+    coded = base64.b64encode(b"first ") + b"!!\n" + base64.b64encode(b"word ") + b"\ndGhpcmQgx"
+    assert found(part("text/plain", coded, "base64")) == {"first", "word", "third"}
+
+
+def test_encoded_words_are_decoded_even_when_a_character_is_split():
+    subject = b"Subject: =?utf-8?q?gr=C3?=\n =?UTF-8?B?vG5lcg==?= =?koi8-r?q?_=DE=C1=CA?=\n\n"
+    assert found(subject) == {"grüner", "чай"}
+
+
+def test_accents_match_however_they_are_composed():
+    assert Message("\ncafe\u0301".encode()).body == Message("\ncafé".encode()).body
+
+
+def test_html_gives_its_visible_text_and_the_hosts_of_links():
+    html = (
+        b"<style>hidden{}</style><p>fr<!-- x > y -->e<b>e</b>&nbsp;caf&eacute;</p>&#87;&#x69;n"
+        b'<SCRIPT>unseen()</SCRIPT><br><a href="http://shop.example/path">now</a>'
+    )
+    words = found(part("text/html", html), features.WORD)
+    assert words == {"free", "café", "Win", "now", "shop.example"}
+
+
+def test_parts_are_walked_and_attachments_give_their_type_and_extension():
+    attached = part('application/zip; name="a.ZIP"', base64.b64encode(b"secret"), "base64")
+    forwarded = b"Content-Type: message/rfc822\n\nSubject: old\n\ninner"
+    data = multipart(multipart(part("text/plain", b"deep"), boundary=b"in"), attached, forwarded)
+    assert found(data) == {"deep", "inner", "a", ".", "ZIP"}
+    assert {"part attached application/zip", "file .zip"} <= found(data, features.MARKUP)
+
+
+def test_a_multipart_without_its_boundary_is_read_as_text():
+    assert found(b'Content-Type: multipart/mixed; boundary="x"\n\nstill here') == {"still", "here"}
+
+
+def test_words_are_cut_as_bogofilter_cuts_them():
+    data = (
+        b"Received: by 10.0.0.1\nSubject: FREE now!\n\nto $100 12345 it's x-ray. 3com (www.a.org)"
+    )
+    assert found(data, features.HEADER_WORD) == {"rcvd:10.0.0.1", "subj:FREE", "subj:now!"}
+    body = {"FREE", "now!", "$100", "it's", "x-ray", "com", "www.a.org"}
+    assert found(data, features.WORD) == body
+    keys = key_list(Message(data).keys)
+    for token in [*body, "subj:FREE", "rcvd:10.0.0.1"]:
+        assert key_list(features.bogofilter_key(token))[0] in keys
+
+
+@pytest.mark.parametrize(
+    "field", ["X-Bogosity: Spam", "X-Spam-Status: Yes", "Status: RO", "List-Help: x", "X-UID: 7"]
+)
+def test_verdicts_and_what_readers_add_are_no_features(field):
+    assert Message(f"{field}\n".encode() + letter("ham")).keys == Message(letter("ham")).keys
+
+
+def test_the_time_is_no_feature():
+    def dated(day):
+        return Message(b"Received: by x; %s\nDate: %s 2015 10:00:00 +0100\n\n" % (day, day)).keys
+
+    assert dated(b"Mon, 12 Jan") == dated(b"Fri, 27 Mar")
+
+
+def test_a_stored_copy_is_the_same_message():
+    sent = letter("ham") + b"From here on\n"
+    stored = ENVELOPE + b"Received: by store\n" + sent.replace(b"\nFrom ", b"\n>From ") + b"\n"
+    assert Message(stored.replace(b"\n", b"\r\n")).identity == Message(sent).identity
+
+
+def test_messages_differ_by_id_by_body_or_without_an_id_by_any_field():
+    one, bare = letter("ham"), b"Subject: x\n\nhello"
+    all_of = [one, one.replace(b"<0@", b"<1@"), one + b"more", bare, b"X-Job: 2\n" + bare]
+    assert len({Message(data).identity for data in all_of}) == len(all_of)
+
+
+HOSTILE = {
+    "nested": lambda: b"".join(
+        b"Content-Type: multipart/mixed; boundary=b%d\n\n--b%d\n" % (n, n) for n in range(20_000)
+    ),
+    "attachment": lambda: multipart(part("image/png", b"QUJDQUJD\n" * 4_400_000, "base64"), b"")[
+        :-9
+    ],
+    "forwarded": lambda: b"Content-Type: message/rfc822\n\n" * 150 + b"x" * 20_000_000 + b"\n\n",
+    "comments": lambda: part("text/html", b"<!--<style><a &#" * 60_000 + b"-->"),
+    "accents": lambda: ("\n" + "\u0301\u0316" * 400_000).encode(),
+    "padding": lambda: part("text/plain", b"=" * 300_000, "base64"),
+    "encoded words": lambda: b"Content-Type: a/b; name=" + b"=?a?b?" * 40_000 + b"\n\n",
+}
+
+
+@pytest.mark.parametrize("shape", HOSTILE)
+def test_hostile_shapes_give_few_features_and_do_not_hang(shape):
+    data, start = HOSTILE[shape]() + b"\nlast", time.process_time()
+    assert Message(data).size < 2000
+    assert time.process_time() - start < 10  # quadratic work would take minutes
+    if shape in ("nested", "attachment"):
+        assert "last" in found(data)
+
+
+def test_damaged_mime_gives_sorted_distinct_keys():
+    html = part("text/html; charset=utf-7", b"<a href='http://x'>&#x41;&uuml;<!-- c --><style>")
+    whole = (
+        ENVELOPE
+        + b"Subject: =?utf-8?b?w6k=?=\n x\nDate: 1\n"
+        + multipart(
+            html, part("text/plain; charset=gbk", b"w6k=", "base64"), part("message/rfc822", html)
+        )
+    )
+    scraps = [
+        *whole.split(),
+        b"\n",
+        b"\n\n",
+        b"\r",
+        b"\0",
+        b"\xff",
+        b"<",
+        b"$",
+        b"1.",
+        "𝒳".encode(),
+    ]
+    for seed in range(20 * ROUNDS):
+        rng, data = random.Random(seed), bytearray(whole)
+        for _ in range(rng.randrange(12)):
+            at = rng.randrange(len(data) + 1)
+            data[at : at + rng.choice([0, 1, 9, 9, 999])] = rng.choice(scraps)
+        names = {}
+        message = Message(bytes(data), names)
+        for keys in map(key_list, (message.header, message.body)):
+            assert keys == sorted(set(keys))
+        assert set(key_list(message.keys)) == names.keys()
