@@ -80,7 +80,7 @@ def test_a_row_that_rules_out_every_class_gets_the_priors(engine):
     model.fit({"x": ["p", "q"], "y": ["r", "s"]}, ["a", "b"])
     labels, probabilities = engine.predict(model, pl.DataFrame({"x": ["p", "p"], "y": ["s", "r"]}))
     assert labels == ["b", "a"]
-    np.testing.assert_allclose(probabilities, [[0.25, 0.75], [1, 0]])
+    np.testing.assert_allclose(probabilities, [[0.25, 0.75], [1, 0]], atol=1e-300)
 
 
 @pytest.mark.parametrize("method", ["naive", "tuned", "aode", "tan"])

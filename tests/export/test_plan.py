@@ -38,3 +38,9 @@ def test_a_model_with_too_many_numbers_is_refused(export, monkeypatch):
 def test_only_a_fitted_model_is_taken(export, model):
     with pytest.raises(tb.DataError, match="fit"):
         export(model)
+
+
+@pytest.mark.parametrize(("name", "label"), [("x\udc80", "a"), ("x", "a\udc80")], ids=ascii)
+def test_half_a_character_is_refused(export, name, label):
+    with pytest.raises(tb.DataError, match="not valid Unicode"):
+        export(naive().fit({name: [1, 2]}, [label, "b"]))

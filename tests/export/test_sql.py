@@ -1,5 +1,6 @@
 """The SELECT as its users see it."""
 
+import math
 import sqlite3
 import subprocess
 import sys
@@ -93,6 +94,13 @@ def test_an_sqlite_database_may_be_in_utf_16(sqlite):
     frame = pl.DataFrame({"x": [chr(0xA1 + 37 * n) + "x" for n in range(90)] + ["😀", "\uffee"]})
     assert_faithful(sqlite, naive(tb.Categorical()).fit(frame, [n % 3 for n in range(92)]), frame)
     assert sqlite.run("PRAGMA encoding")[1] == [("UTF-16le",)]
+
+
+@pytest.mark.parametrize("recipe", ["naive", "tuned", "aode", "tuned counts"])
+def test_python_can_supply_the_functions_that_sqlite_may_lack(sqlite, recipe):
+    for name, f in {"exp": math.exp, "ln": math.log, "power": math.pow, "sqrt": math.sqrt}.items():
+        sqlite.connection.create_function(name, -1, lambda *x, f=f: None if None in x else f(*x))
+    assert_faithful(sqlite, *fitted(recipe))
 
 
 def test_sqlite_needs_only_four_of_its_optional_functions():

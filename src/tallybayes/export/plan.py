@@ -10,7 +10,7 @@ import numpy as np
 
 from ..aliases import Floats, Label, Name
 from ..blocks import Input
-from ..errors import DataError, listed
+from ..errors import DataError, listed, quoted
 from ..kernels.parts import Average, Axis, Bell, Mixture, Opaque, Part, Slopes, Table, Veto
 from ..kernels.strings import canonical_text
 from ..kernels.vocabulary import Vocabulary
@@ -51,7 +51,7 @@ class Plan:
             words.setdefault(name, set()).update(words_of(vocabulary))
         return cls(
             _one_type(scorer.labels),
-            list(map(str, scorer.labels)),
+            [encodable(str(label)) for label in scorer.labels],
             scorer.live.tolist(),
             scorer.start(),
             blocks,
@@ -81,6 +81,14 @@ def planned(model: NaiveBayes) -> Iterator[Plan]:
         raise DataError(f"expected a fitted tb.NaiveBayes, not a {type(model).__name__}")
     with model._lock:
         yield Plan.of(model._scorer())
+
+
+def encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise DataError(f"cannot export {quoted(text)}: it is not valid Unicode") from None
+    return text
 
 
 def words_of(vocabulary: Vocabulary) -> list[str]:

@@ -15,7 +15,7 @@ from ...errors import DataError, quoted
 from ...kernels.lookup import FIRST_CODE, MISSING_CODE, UNSEEN_CODE
 from ...kernels.parts import Axis
 from ...kernels.vocabulary import Vocabulary
-from ..plan import Plan, words_of
+from ..plan import Plan, encodable, words_of
 from ..spelling import TRUTHS, as_numbers, truth_of
 from . import words
 from .graph import Graph
@@ -150,7 +150,7 @@ def _named_inputs(names: Sequence[Name], strings: set[Name]) -> list[ValueInfoPr
             raise DataError(
                 f"an ONNX input cannot be named {quoted(name)}; rename the column, and train again"
             )
-        taken.add(name)
+        taken.add(encodable(name))
     return [
         helper.make_tensor_value_info(
             str(name), TensorProto.STRING if name in strings else TensorProto.DOUBLE, ["rows"]

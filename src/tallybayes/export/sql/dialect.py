@@ -10,16 +10,15 @@ import numpy as np
 
 from ...aliases import Floats
 from ...errors import DataError, quoted
+from ..plan import encodable
 from ..spelling import TRUTHS
 from .program import MARK, Program, folded, plus
 
 
 def checked(text: str) -> str:
-    if MARK in text or any("\ud800" <= char <= "\udfff" for char in text if not char.isascii()):
-        raise DataError(
-            f"SQL cannot hold {quoted(text)}, which has a NUL or half a character; correct it"
-        )
-    return text
+    if MARK in text:
+        raise DataError(f"SQL cannot hold {quoted(text)}, which has a NUL character; remove it")
+    return encodable(text)
 
 
 @dataclass

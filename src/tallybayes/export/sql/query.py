@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ...aliases import Label
 from ...errors import DataError, listed, quoted
-from ..plan import Plan
+from ..plan import Plan, encodable
 from .cells import ALIAS, Cells
 from .dialect import Dialect
 from .duckdb import Duckdb
@@ -34,7 +34,12 @@ def query(plan: Plan, table: str | Sequence[str], dialect: str, keep: Sequence[s
     aliases = list(map(sql.identifier, names))
     plan.check_size(MOST_NUMBERS, "SQL")
     layout = _within_width(plan, sql, keep)
-    _check_distinct(map(str, plan.reads), sql.identity, sql, "rename one, and train again")
+    _check_distinct(
+        (encodable(str(name)) for name in plan.reads),
+        sql.identity,
+        sql,
+        "rename one, and train again",
+    )
     # SQLite and DuckDB ignore letter case in a table, but keep it in a result.
     exact = sql.identity if isinstance(sql, Postgresql) else str.encode
     _check_distinct(names, exact, sql, "keep another column, or rename a class")
