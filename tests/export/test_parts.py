@@ -1,6 +1,7 @@
 """Every kind of part, in NumPy and in each engine."""
 
 import numpy as np
+import polars as pl
 import pytest
 from export import twin
 from export.engines import assert_faithful
@@ -29,3 +30,13 @@ def test_the_parts_add_up_to_the_joint(recipe):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_an_export_gives_the_answers_of_the_library(engine, recipe):
     assert_faithful(engine, *fitted(recipe))
+
+
+@pytest.mark.parametrize("recipe", ["tuned", "aode"])
+def test_a_model_that_has_learnt_on_and_unlearnt_is_exported(engine, recipe):
+    model, new = fitted(recipe)
+    model = model.merge(model.empty())
+    model.partial_fit(new[:40], ["new"] * 39 + ["lone"], np.linspace(0.1, 3, 40))
+    model.partial_fit(gone := new[:9].with_columns(colour=pl.lit("gone")), ["low"] * 9)
+    model.unlearn(gone, ["low"] * 9)
+    assert_faithful(engine, model, pl.concat([new, gone]))
