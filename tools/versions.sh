@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-for pair in 3.11:lowest-direct 3.13:highest; do
+for pair in 3.11:lowest-direct 3.14:highest; do
     python=$folder/${pair%:*}/bin/python
     uv venv --quiet --python "${pair%:*}" "$folder/${pair%:*}"
     uv pip install --quiet --python "$python" --resolution "${pair#*:}" --compile-bytecode \
