@@ -93,7 +93,10 @@ def on_splits(program: str, splits: list[tuple[list[Mail], list[Mail]]]) -> np.n
 
 
 def in_order(program: str, mails: list[Mail]) -> np.ndarray:
-    """Each message is scored and then learnt. We do so in this process, to save 12,000 starts."""
+    """Each message is scored and then learnt. We do so in this process, to save 12,000 starts.
+
+    The figures are for all messages, and then for those after 100 of each class.
+    """
     db, scores = tempfile.mkdtemp(), []
     with closing(Database(db, 5)) as database:
         scoring = Filter(database)
@@ -106,7 +109,9 @@ def in_order(program: str, mails: list[Mail]) -> np.ndarray:
                 # bogofilter cannot score before it has a database.
                 scores.append(scored(PEER, db, [(data, is_spam)])[0] if scores else 0.5)
                 run(PEER, "-C", "-d", db, "-s" if is_spam else "-n", given=data)
-    return figures(program, np.array(scores), mails)
+    spam = np.cumsum([is_spam for _, is_spam in mails])
+    grown = np.argmax(np.minimum(spam, np.arange(1, len(mails) + 1) - spam) >= 100) + 1
+    return np.array([figures(program, np.array(scores[n:]), mails[n:]) for n in (0, grown)])
 
 
 def imported(program: str, train: list[Mail], test: list[Mail]) -> np.ndarray:
@@ -128,9 +133,9 @@ def accuracy(train: list[Mail], test: list[Mail]) -> None:
     text = re.compile(rb"(?i)subject:|content-t").match
     bare = tuple([(with_fields(m, text), y) for m, y in part] for part in (train, test))
     trials = {
+        "in order of arrival\nthe same, once 100 of each class are learnt": (in_order, arrived),
         "split by date": (on_splits, [(train, test)]),
         f"shuffled, {SHUFFLES} splits": (on_splits, shuffled),
-        "scored, then learnt, in order of arrival": (in_order, arrived),
         "by date, subject and body only": (on_splits, [bare]),
         **{f"{n} learnt, {YOUNG_RUNS} draws": (on_splits, young[n]) for n in young},
         "by date, bogofilter's list imported": (imported, train, test),
@@ -143,8 +148,10 @@ def accuracy(train: list[Mail], test: list[Mail]) -> None:
             for name, (trial, *given) in trials.items()
         }
         for name, (ours, peers) in jobs.items():
-            cells = zip(ours.result(), peers.result(), [".3f", *[",.0f"] * 3], strict=True)
-            print(f"| {name} |", *(f"{a:{form}} / {b:{form}} |" for a, b, form in cells))
+            rows = (np.atleast_2d(job.result()) for job in (ours, peers))
+            for title, *both in zip(name.split("\n"), *rows, strict=True):
+                cells = zip(*both, [".3f", *[",.0f"] * 3], strict=True)
+                print(f"| {title} |", *(f"{a:{form}} / {b:{form}} |" for a, b, form in cells))
 
 
 def folders(lists: dict[str, list[str | None]], train: list[Mail], test: list[Mail]) -> None:

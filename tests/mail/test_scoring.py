@@ -70,10 +70,10 @@ def test_the_fit_finds_the_least_penalised_loss(classes):
     targets = np.where(np.eye(classes)[y], own[y, None], (1 - own[y, None]) / (classes - 1))
 
     def loss(b):
-        logs = log_softmax(x @ (b[:3] + b[3] * usual) + b[4:], axis=1)
+        logs = log_softmax(x @ (b[:3] + (b[3] + 0.5) * usual) + b[4:], axis=1)
         return pulls @ b**2 / 2 - shares[y] @ (targets * logs).sum(axis=1)
 
-    found = fit(x.tobytes(), bytes(y.tolist()), *map(list, (usual, pulls, shares, own)))
+    found = fit(x.tobytes(), bytes(y.tolist()), *map(list, (usual, pulls, shares, own)), 0.5)
     assert_close(found, minimize(loss, np.zeros(len(pulls))).x, 1e-3)
 
 
@@ -105,6 +105,16 @@ def test_probabilities_stay_calibrated_while_learning_one_by_one(empty, monkeypa
         learn(empty, other if rng.random() < 0.2 else kind, letters(kind, [number]))
     given = [probabilities(empty.folder, letter("spam", n))["spam"] for n in range(1000, 1030)]
     assert np.mean(given) == pytest.approx(0.8, abs=0.08)
+
+
+@pytest.mark.parametrize("kinds", [("spam", "ham"), ("spam", "ham", "garden")])
+@pytest.mark.parametrize("each", [1, 2])
+def test_the_very_first_messages_already_point_the_right_way(empty, kinds, each):
+    for kind in kinds:
+        learn(empty, kind, letters(kind, range(each)))
+    for kind in kinds:
+        given = probabilities(empty.folder, letter(kind, 99))
+        assert max(given, key=given.get) == kind
 
 
 def test_any_classes_are_folders_and_the_likeliest_wins(empty):

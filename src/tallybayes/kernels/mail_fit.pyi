@@ -5,4 +5,5 @@ def fit(
     pulls: list[float],
     shares: list[float],
     targets: list[float],
+    least: float = 0,
 ) -> list[float]: ...

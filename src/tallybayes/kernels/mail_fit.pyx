@@ -15,6 +15,7 @@ cdef struct Problem:
     const unsigned char* labels
     double* usual
     double* pulls
+    double least  # added to the factor
     double* shares  # for each class, the weight of its rows
     double* targets  # for each class, the probability that its rows should give it
     double* p
@@ -45,7 +46,7 @@ cdef double loss(const Problem* it, const double* b, double* slope, double* curv
         weight = it.shares[y]
         for c in range(it.classes):
             fill_row(it, r, c)
-            it.p[c] = b[first + c]
+            it.p[c] = b[first + c] + it.least * it.row[it.terms]
             for k in range(first):
                 it.p[c] += b[k] * it.row[k]
             top = max(top, it.p[c])
@@ -117,8 +118,11 @@ cdef void minimise(const Problem* it, double* b) noexcept nogil:
 
 
 def fit(bytes terms not None, bytes labels not None, list usual not None, list pulls not None,
-        list shares not None, list targets not None):
-    """The unknowns with the least loss, each pulled towards 0 with its strength in `pulls`."""
+        list shares not None, list targets not None, double least=0):
+    """The unknowns with the least loss, each pulled towards 0 with its strength in `pulls`.
+
+    The scores take `least` as an addition to the factor.
+    """
     cdef Problem it
     cdef Py_ssize_t j, n = len(pulls)
     it.rows, it.classes, it.terms, it.size = len(labels), len(shares), len(usual), n
@@ -134,6 +138,7 @@ def fit(bytes terms not None, bytes labels not None, list usual not None, list p
         for j in range(len(given)):
             memory[j] = given[j]
         it.x, it.labels = <const double*><const char*>terms, labels
+        it.least = least
         it.usual, it.pulls = memory, memory + it.terms
         it.shares, it.targets = it.pulls + n, it.pulls + n + it.classes
         it.p, it.row, it.mean = b - 3 * n, b - 2 * n, b - n

@@ -14,9 +14,11 @@ TERMS = len(USUAL)
 
 # How hard each weight is held to its usual share. Spam changes, so what served best on the learnt
 # mail serves worse on later mail. Folders stay as they are, and differ in what tells them apart.
-TWO_CLASS_PULL, FOLDER_PULL = 100.0, 0.3
-SLOPE_PULL, BIAS_PULL = 0.01, 0.3
-# A few messages show little of what mail can be like: n of them earn n / (n + this) of a score.
+TWO_CLASS_PULL, FOLDER_PULL = 50.0, 0.3
+# With fewer messages than this, folders too are held more and more to the usual shares.
+FEW = 170
+SLOPE_PULL, BIAS_PULL = 0.01, 0.05
+# A false alarm costs dear, so with two classes, n messages earn only n / (n + this) of a score.
 CAUTION = 30
 
 # An imported list has no messages to fit on, so its weights are fixed.
@@ -32,19 +34,26 @@ def fitted(
     from ..kernels.mail_fit import fit
 
     classes, total = len(learnt), sum(learnt)
-    pull = TWO_CLASS_PULL if classes == 2 else FOLDER_PULL
+    pull = TWO_CLASS_PULL if classes == 2 else FOLDER_PULL + (FEW / max(total, 1)) ** 2
     pulls = [pull] * TERMS + [SLOPE_PULL] + [BIAS_PULL] * classes
     # The sample holds no more of a large class than of a middling one.
     shares = [
         n / max(total, 1) * len(labels) / max(labels.count(c), 1) for c, n in enumerate(learnt)
     ]
-    targets = [(n + 1) / (n + 2) for n in learnt]  # Platt's
+    # Targets short of 1 keep the curve flat while there are few messages. Platt adds 1, not a half.
+    targets = [(n + 0.5) / (n + 1) for n in learnt]
     found = fit(terms, labels, USUAL, pulls, shares, targets)
-    own, slope, biases = found[:TERMS], found[TERMS], found[TERMS + 1 :]
+    # One of a class's few messages, once left out, looks like the other classes. That must not turn
+    # the slope round, so it has a floor, which sinks as messages come.
+    least = 30 * classes / (total + 5 * classes)
+    if (slope := found[TERMS]) < least:
+        slope, pulls[TERMS] = least, 1e9
+        found = fit(terms, labels, USUAL, pulls, shares, targets, least)
+    own, biases = found[:TERMS], found[TERMS + 1 :]
 
     second, fewer = sorted(learnt)[-2], sorted(imported)[-2]
     handed = second / (second + min(HANDOVER, fewer)) if fewer else 1
-    ours = handed * total / (total + CAUTION)
+    ours = handed * (total / (total + CAUTION) if classes == 2 else 1)
     theirs = (1 - handed) * fewer / (fewer + CAUTION)
     weights = [
         ours * (change + slope * usual) + theirs * fixed
