@@ -106,3 +106,8 @@ def test_a_mark_that_may_be_for_decimals_or_thousands_must_be_named(tmp_path):
         model.fit(path, "y")
     assert model.fit(tb.read(path, decimal=","), "y").predict_one([7.5]) == "b"
     assert list(model.predict(path)) == Y
+
+
+def test_yes_beside_none_is_a_category_that_gives_evidence():
+    model = tb.NaiveBayes(method="naive").fit({"phone": ["yes", "none"] * 4}, ["a", "b"] * 4)
+    assert model.predict_proba_one({"phone": "none"})["b"] == pytest.approx(5 / 6)

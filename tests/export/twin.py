@@ -26,18 +26,20 @@ def _codes(cells, axis):
 
 
 def _mixture(part, cells):
-    point = [np.ones(len(cells[0]))]
-    for column, code, centre, scale, low, high in part.coordinates:
+    point, known = [np.ones(len(cells[0]))], []
+    for k, (column, code, centre, scale, low, high) in enumerate(part.coordinates):
         x = cells[int(column)]
         if code >= 0:
             codes = _codes(x, part.axes[int(column)])
-            x = np.where(codes == 0, np.nan, codes == code)
+            x = np.where(codes < part.least[k], np.nan, codes == code)
+        known.append(~np.isnan(x))
         point.append(np.nan_to_num((np.clip(x, low, high) - centre) * scale))
     d = ((part.maps @ np.array(point)) ** 2).sum(axis=1).T * part.freedom
     power = (part.tails + len(part.coordinates)) / 2
     q = part.peaks - power * np.log1p(d / part.tails) if part.tails else -d / 2
     shares = softmax(q, axis=1) @ np.eye(part.owners.max() + 1)[part.owners]
-    return part.weight * np.log(np.maximum(shares, np.exp(part.floor)))
+    weight = part.weight * np.mean(known, axis=0)[:, None] ** 2
+    return weight * np.log(np.maximum(shares, np.exp(part.floor)))
 
 
 def _slopes(part, cells):

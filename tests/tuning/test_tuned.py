@@ -229,3 +229,13 @@ def test_weights_of_very_different_sizes_give_probabilities():
     frame = mixed(200).assign(note=[f"note number {i % 7} of the day {i}" for i in range(200)])
     weights = 10.0 ** np.random.default_rng(0).uniform(-50, 50, 200)
     assert_sound(tb.NaiveBayes().fit(frame, "y", weights), frame)
+
+
+def test_blanks_that_training_never_had_give_no_evidence():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=900), np.arange(900) % 3
+    X = {"u": x + (y == 2), "v": x + 0.3 * y + random.normal(0, 0.1, 900), "w": ["p", "q"] * 450}
+    model = tb.NaiveBayes().fit(X, y)
+    assert "correlation" in str(model.summary())
+    for line in model.explain({}).to_dict()["evidence"]:
+        assert_close(list(line["log"].values()), [0, 0, 0])

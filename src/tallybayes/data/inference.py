@@ -50,7 +50,11 @@ def _kind_of_strings(table: Table, j: int, column: Strings) -> Kind | None:
     if table.is_categorical(j):
         return "category"
     vocabulary = distinct(Cells.of_columns([cells], len(cells)), len(cells))[0]
-    if reading.count(Spelling.YES, Spelling.NO) == values:
+    # Beside yes alone, a word such as "none" is the other value, not a gap.
+    two_sided = reading.count(Spelling.YES) and reading.count(Spelling.NO)
+    if reading.count(Spelling.YES, Spelling.NO) == values and (
+        two_sided or not reading.count(Spelling.MARK)
+    ):
         words = {vocabulary[number].lower() for number in range(len(vocabulary))}
         # One letter alone may be a code, such as F for female.
         if words & {"yes", "no", "true", "false"} or {"y", "n"} <= words or {"t", "f"} <= words:

@@ -47,11 +47,12 @@ class Credit:
         holders = {view: self._holders(view) for view in _GRAM_LENGTHS}
         scores = np.array([share.scores for share in shares])
         owners: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for number, (share, telling) in enumerate(zip(shares, scores.any(axis=1), strict=True)):
+        telling = np.count_nonzero(scores, axis=1)
+        for number, share in enumerate(shares):
             words = holders[share.view][share.feature] if share.view in holders else None
             words = words or _words_of(share)
             if not words or (share.view == View.PAIRS and len(words) == 2):
-                if telling:
+                if telling[number]:
                     owners[tuple(words)].append(number)
                 continue
             for word in words:

@@ -4,6 +4,7 @@ from libc.math cimport INFINITY, NAN, exp, log, log1p, rint
 from libc.stdint cimport int32_t
 from libc.stdlib cimport free
 
+from .categories cimport FIRST, MISSING
 from .cells cimport Cells, Rows
 from .lanes cimport LANES, add_scaled, distances, require, resized
 from .lookup cimport Grid
@@ -22,29 +23,32 @@ cdef class Space:
 
     A coordinate is (column, code, centre, scale, low, high). With code -1, x is the column's
     number. Otherwise x is 1 if the grid gives the cell that code, and 0 if not; a value that the
-    grid does not know is as good as missing.
+    grid does not know is as good as a missing number, and so is a missing one that has no
+    coordinate of its own.
     """
 
     cdef readonly Py_ssize_t size
     cdef readonly Grid grid
-    cdef object coordinates
-    cdef const int32_t[::1] columns, places, unseen
+    cdef object coordinates, least
+    cdef const int32_t[::1] columns, places, lowest
     cdef const double[:, ::1] measures
     cdef bint coded
 
     def __cinit__(self, Grid grid not None, coordinates):
         table = np.array(coordinates, dtype=np.float64).reshape(len(coordinates), 6)
-        require(grid.plain and np.isfinite(table).all() and (abs(table[:, :2]) < 1e6).all()
+        require(grid.plain and len(table) and np.isfinite(table).all() and (abs(table[:, :2]) < 1e6).all()
                 and (0 <= table[:, 0]).all() and (table[:, 0] < grid.columns).all(), "coordinates")
         self.grid, self.size, self.measures = grid, len(table), table[:, 2:].copy()
         self.coordinates, columns = table, table[:, 0].astype(np.int32)
         self.columns, self.coded = columns, (table[:, 1] >= 0).any()
-        self.unseen = grid.starts[columns].astype(np.int32)
+        self.least = np.where(np.isin(columns, columns[table[:, 1] == MISSING]), MISSING, FIRST)
+        self.lowest = (grid.starts[columns] + self.least).astype(np.int32)
         self.places = np.where(table[:, 1] < 0, -1, grid.starts[columns] + table[:, 1]).astype("i4")
 
     cdef int locate(self, Cells cells, Py_ssize_t start, Py_ssize_t n, bint rounded,
-                    double* out) except -1 nogil:
-        """Fills out[row][coordinate], for n <= TILE rows.
+                    double* out, double* known=NULL) except -1 nogil:
+        """Fills out[row][coordinate], for n <= TILE rows, and adds to known[row] the number of
+        coordinates that are not missing.
 
         Points that are counted are `rounded`, so that their products add and subtract exactly.
         """
@@ -64,12 +68,14 @@ cdef class Space:
                 else:
                     for i in range(n):
                         place = places[self.columns[k] * n + i]
-                        x[i] = NAN if place == self.unseen[k] else place == self.places[k]
+                        x[i] = NAN if place < self.lowest[k] else place == self.places[k]
                 measure = &self.measures[k, 0]
                 for i in range(n):
                     z = (min(max(x[i], measure[2]), measure[3]) - measure[0]) * measure[1]
                     z = z if x[i] == x[i] else 0
                     out[i * self.size + k] = rint(z * 1024) / 1024 if rounded else z
+                for i in range(n if known else 0):
+                    known[i] += x[i] == x[i]
         finally:
             free(places)
         return 0
@@ -142,6 +148,9 @@ def count_clouds(Cells cells, Rows rows not None, Space space not None, centres,
 
 cdef class Clouds(Term):
     """weight * max(log p(class given point), floor), where each class is a mixture of clouds.
+
+    A missing coordinate is put at the centre, which is only a guess. So the weight falls with the
+    square of the share that are known.
 
     A cloud has a class, a size, a mean, and a scatter matrix A with `freedom` ν. With Q the squared
     distance under A, it is a Student t with `tails` degrees of freedom. If `tails` is 0 it is a
@@ -233,19 +242,23 @@ cdef class Clouds(Term):
                  const double* left, double* out, Py_ssize_t step) except -1 nogil:
         cdef Py_ssize_t i, first, tile, size, d = self.space.size, most = min(n, TILE)
         cdef double* z = <double*>resized(NULL, 8 * (most * (d + self.span) + self.classes))
+        cdef double[TILE] known
         cdef double* q = z + most * d
         cdef double* scores = q + most * self.span
         try:
             for tile in range((n + TILE - 1) // TILE):
                 first = tile * TILE
                 size = min(TILE, n - first)
-                self.space.locate(cells, start + first, size, own != NULL, z)
+                for i in range(size):
+                    known[i] = 0
+                self.space.locate(cells, start + first, size, own != NULL, z, known)
                 distances(q, &self.table[0], self.span, z, d, size)
                 for i in range(first, first + size):
                     require(own == NULL or own[i] < self.count, "one of the clouds")
                     self.evidence(q + (i - first) * self.span, own[i] if own else -1,
                                   left[i] if own else 0, scores)
-                    add_scaled(out + i * step, scores, self.weight, self.classes)
+                    add_scaled(out + i * step, scores, self.weight * (known[i - first] / d) ** 2,
+                               self.classes)
         finally:
             free(z)
         return 0
@@ -255,8 +268,8 @@ cdef class Clouds(Term):
 
     def parts(self):
         peaks = np.array(self.peaks) if self.tails else np.zeros(self.count)
-        return [Mixture(self.space.grid.owners[1:], self.space.coordinates, np.array(self.owners),
-                        self.maps * np.tri(self.space.size, self.space.size + 1, 1),
+        return [Mixture(self.space.grid.owners[1:], self.space.coordinates, self.space.least,
+                        np.array(self.owners), self.maps * np.tri(self.space.size, self.space.size + 1, 1),
                         np.array(self.freedom), peaks, self.tails, self.floor, self.weight)]
 
     def left_out(self, Cells cells not None, const int32_t[::1] own not None,

@@ -56,12 +56,13 @@ class Slopes:
 
 @dataclass
 class Mixture:
-    """weight * max(log(Σ exp(q) over the class's clouds / Σ exp(q) over all clouds), floor).
+    """weight * known² * max(log(Σ exp(q) over the class's clouds / Σ exp(q) over all), floor).
 
     Each coordinate is (column, code, centre, scale, low, high), and the row's point has
-    z = (clip(x, low, high) - centre) * scale there. With code -1, x is the cell's number, and z is
-    0 if it is missing. Otherwise x is 1 if the cell has that code and 0 if not, and z is 0 if the
-    cell is unseen.
+    z = (clip(x, low, high) - centre) * scale there. With code -1, x is the cell's number, which is
+    not known if it is missing. Otherwise x is 1 if the cell has that code and 0 if not, and is not
+    known if the cell's code is below `least`. Where x is not known, z is 0. `known` is the share
+    of the coordinates that are.
 
     With d = |maps[cloud] @ (1, z)|², q is -freedom * d / 2 if `tails` is 0, and otherwise
     peak - (tails + coordinates) / 2 * log(1 + freedom * d / tails).
@@ -69,6 +70,7 @@ class Mixture:
 
     axes: list[Axis]
     coordinates: Floats
+    least: Array
     # By cloud: its class, [coordinates, 1 + coordinates] with zeros above the diagonal, and so on.
     owners: Array
     maps: Floats

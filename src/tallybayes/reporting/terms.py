@@ -118,24 +118,29 @@ class Writer:
 
     def _mixture(self, part: Mixture) -> Written:
         offsets, kept, coordinates = part.maps[:, :, 0].copy(), [], []
+        known_still = 0
         for k, (j, code, centre, scale, low, high) in enumerate(part.coordinates.tolist(), 1):
             own: Written = {"centre": centre, "scale": scale, "low": low, "high": high}
-            blank = 0.0
+            blank, known = 0.0, np.zeros(1, bool)
             if code >= 0:
                 edges, codes = self._cut(int(j), part.axes[int(j)])
-                z = (np.clip(codes == code, low, high) - centre) * scale * (codes >= MISSING_CODE)
-                own, blank = {"edges": edges, "z": z}, z[0]
+                known = codes >= part.least[k - 1]
+                z = (np.clip(codes == code, low, high) - centre) * scale * known
+                own, blank = {"edges": edges, "z": z, "known": known.tolist()}, z[0]
             if j in self.moved:
                 kept.append(k)
                 coordinates.append({"dial": self.moved[int(j)], **own})
             else:
                 offsets += part.maps[:, :, k] * blank
+                known_still += int(known[0])
         # |M v| is |R v| where M = QR, and the triangle R has a line only for what moves.
         maps = np.asarray(np.linalg.qr(np.dstack([offsets, part.maps[:, :, kept]]), mode="r"))
         return {
             "kind": "mixture",
             "dials": sorted({own["dial"] for own in coordinates}),
             "coordinates": coordinates,
+            "size": len(part.coordinates),
+            "known": known_still,
             "lines": maps.shape[1],
             "maps": maps[:, *np.triu_indices(maps.shape[1], m=maps.shape[2])],
             "power": (part.tails + len(part.coordinates)) / 2,

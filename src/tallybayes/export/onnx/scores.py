@@ -9,7 +9,6 @@ import numpy as np
 
 from ...aliases import Floats
 from ...blocks import Input
-from ...kernels.lookup import UNSEEN_CODE
 from ...kernels.parts import Average, Bell, Mixture, Part, Slopes, Table, Veto
 from .cells import Cells
 
@@ -105,8 +104,8 @@ class Scores:
         finite, zeros = (graph.added(*self.terms(own)) for own in (veto.finite, veto.zeros))
         return graph("Where", graph("Greater", zeros, 0.0), -np.inf, finite)
 
-    def _point(self, mixture: Mixture) -> str:
-        """[rows, coordinates]"""
+    def _point(self, mixture: Mixture) -> tuple[str, str]:
+        """[rows, coordinates], and [rows, 1]: the share of them that is known."""
         graph, pieces = self._graph, []
         columns, codes = mixture.coordinates[:, :2].astype(np.int64).T
         centre, scale, low, high = mixture.coordinates[:, 2:].T
@@ -116,10 +115,12 @@ class Scores:
         if len(coded):
             found = self._cells.codes([(self._inputs[j], mixture.axes[j]) for j in columns[coded]])
             hits = graph.doubles(graph("Equal", found, codes[coded]))
-            pieces.append(graph("Where", graph("Equal", found, UNSEEN_CODE), np.nan, hits))
+            pieces.append(graph("Where", graph("Less", found, mixture.least[coded]), np.nan, hits))
         x = graph("Gather", graph.beside(pieces), np.argsort([*measured, *coded]), axis=1)
         z = graph("Mul", graph("Sub", graph("Min", graph("Max", x, low), high), centre), scale)
-        return graph("Where", graph("IsNaN", x), 0.0, z)
+        gaps = graph("IsNaN", x)
+        known = graph.summed(graph.doubles(graph("Not", gaps)), 1, keep=True)
+        return graph("Where", gaps, 0.0, z), graph("Div", known, float(len(codes)))
 
     def _squares(self, z: str, maps: Floats) -> str:
         """[rows, clouds]: |map @ (1, z)|²"""
@@ -129,7 +130,7 @@ class Scores:
         return graph.summed(graph("Reshape", graph("Mul", mapped, mapped), [0, clouds, size]), 2)
 
     def _mixture(self, mixture: Mixture) -> str:
-        graph, z = self._graph, self._point(mixture)
+        graph, (z, known) = self._graph, self._point(mixture)
         clouds, size, _ = mixture.maps.shape
         batches = _batches(range(clouds), size)
         distances = graph.beside([self._squares(z, mixture.maps[list(own)]) for own in batches])
@@ -142,7 +143,7 @@ class Scores:
         owned = np.eye(self._classes)[mixture.owners]
         shares = graph("MatMul", graph("Softmax", heights, axis=1), owned)
         floored = graph("Log", graph("Max", shares, np.exp(mixture.floor)))
-        return graph("Mul", floored, mixture.weight)
+        return graph("Mul", floored, graph("Mul", graph("Mul", known, known), mixture.weight))
 
     def _average(self, average: Average) -> str:
         graph = self._graph

@@ -28,6 +28,8 @@ class Point:
     steps: list[str] = field(default_factory=list)
     # Coordinates that one category decides: their places, a step, and their values by that step.
     choices: list[tuple[list[int], str, Floats]] = field(default_factory=list)
+    # Terms that add up to the number of coordinates that are known.
+    known: list[str] = field(default_factory=list)
 
 
 class Dialect(ABC):

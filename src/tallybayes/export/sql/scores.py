@@ -12,7 +12,7 @@ import numpy as np
 
 from ...aliases import Floats
 from ...blocks import Input
-from ...kernels.lookup import MISSING_CODE, UNSEEN_CODE
+from ...kernels.lookup import MISSING_CODE
 from ...kernels.parts import Average, Bell, Mixture, Part, Slopes, Table, Veto
 from .cells import Cells
 from .dialect import Dialect, Point
@@ -188,14 +188,16 @@ class Scores:
             x = self._held(self._cells.number(inputs[columns[k]]), lows[k], highs[k], tiny)
             centre = sql.real(centres[k] * (abs(centres[k]) >= tiny))
             point.steps[k] = step(f"coalesce(({x} - {centre}) * {sql.real(scales[k])}, 0)")
+            point.known.append(f"CASE WHEN {x} IS NULL THEN 0 ELSE 1 END")
         for j in np.unique(columns[codes >= 0]):
-            # The choices are each coordinate's own code, any other, and last a value never seen.
+            # The choices are each coordinate's own code, any other, and last one not known.
             own = np.flatnonzero((columns == j) & (codes >= 0))
             cases = " ".join(f"WHEN {code} THEN {at}" for at, code in enumerate(codes[own]))
-            choice = step(
-                f"CASE {self._cells.code(inputs[j], mixture.axes[j])} {cases} "
-                f"WHEN {UNSEEN_CODE} THEN {len(own) + 1} ELSE {len(own)} END"
-            )
+            for code in range(mixture.least[own[0]]):
+                cases += f" WHEN {code} THEN {len(own) + 1}"
+            found = self._cells.code(inputs[j], mixture.axes[j])
+            choice = step(f"CASE {found} {cases} ELSE {len(own)} END")
+            point.known.append(f"CASE WHEN {choice} > {len(own)} THEN 0 ELSE {len(own)} END")
             hits = np.eye(len(own) + 2, len(own)).clip(lows[own], highs[own])
             values = _denoised((hits - centres[own]) * scales[own])
             values[-1] = 0
@@ -229,10 +231,11 @@ class Scores:
             clouds = np.flatnonzero(mixture.owners == c).tolist()
             heights.append(program.step(self._log_sum_exp(self._heights(mixture, clouds, point))))
             program.pause()
-        total = program.step(self._log_sum_exp(heights))
+        total, known = program.step(self._log_sum_exp(heights)), program.step(plus(point.known))
+        weight = f"{sql.real(mixture.weight / len(point.steps) ** 2)} * {known} * {known}"
         for terms, height in zip(self._bounded, heights, strict=True):
             floored = sql.greatest(f"{height} - {total}", sql.real(mixture.floor))
-            terms.append(f"{sql.real(mixture.weight)} * {floored}")
+            terms.append(f"{weight} * {floored}")
 
     def _average(self, inputs: Sequence[Input], average: Average) -> None:
         sql, program = self._sql, self._program

@@ -72,8 +72,8 @@ const ADD = {
     const shares = new Float64Array(CLASSES);
     for (let cloud = 0; cloud < q.length; cloud++)
       shares[owners[cloud]] += Math.exp(q[cloud] - whole);
-    for (let c = 0; c < CLASSES; c++)
-      out[c] += part.weight * Math.max(Math.log(shares[c]), part.floor);
+    const weight = part.weight * ((part.known + known(coordinates, row)) / part.size) ** 2;
+    for (let c = 0; c < CLASSES; c++) out[c] += weight * Math.max(Math.log(shares[c]), part.floor);
   },
 
   veto({ finite, zeros }, row, out) {
@@ -93,6 +93,13 @@ const ADD = {
 function coordinate({ z, edges, centre, scale, low, high }, x) {
   if (z) return z[stretch(edges, x)];
   return Number.isNaN(x) ? 0 : (clamp(x, low, high) - centre) * scale;
+}
+
+// How many of these coordinates the row gives a value.
+function known(coordinates, row) {
+  return coordinates.filter((each) =>
+    each.z ? each.known[stretch(each.edges, row[each.dial])] : !Number.isNaN(row[each.dial]),
+  ).length;
 }
 
 // A mixture in which only some dials move. Each cloud's distance is then a small quadratic form
@@ -120,6 +127,7 @@ function narrowed(part, row, dials) {
   return {
     ...part,
     coordinates,
+    known: part.known + known(part.coordinates, row) - known(coordinates, row),
     products,
     point: along.fill(1),
     q: new Float64Array(owners.length),
