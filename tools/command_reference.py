@@ -1,26 +1,22 @@
 """A MkDocs hook that fills docs/commands.md with each command's own help."""
 
-import io
-import re
+import subprocess
+import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from pathlib import Path
 
-from tallybayes.cli import VERBS, main
+from tallybayes.cli import VERBS
 
 
 def helps() -> Iterator[tuple[str, str]]:
     """Each command, and what its --help prints."""
-    for verb in VERBS:
-        yield verb, (text := _help(verb))
-        if verb == "mail":
-            for own in dict.fromkeys(re.findall(r"^  ([a-z]+)  ", text, re.MULTILINE)):
-                yield f"mail {own}", _help(verb, own)
-
-
-def _help(*command: str) -> str:
-    with redirect_stdout(io.StringIO()) as shown:
-        main([*command, "--help"])
-    return shown.getvalue()
+    for command in [
+        *(["tallybayes", verb] for verb in (*VERBS, "mail")),
+        ["tallybayes-bogofilter"],
+    ]:
+        program = Path(sys.executable).with_name(command[0])
+        text = subprocess.check_output([program, *command[1:], "--help"], encoding="utf-8")
+        yield " ".join(command), text
 
 
 def on_page_markdown(markdown: str, page: object, **_: object) -> str:

@@ -39,9 +39,11 @@ def library():
 def commands():
     helps = runpy.run_path(str(HERE.parents[1] / "tools/command_reference.py"))["helps"]
     for name, text in helps():
-        yield f"$ {name}"
-        usage = text.partition("\n\n")[0].replace("[-h]", "")
-        yield from (f"$ {name} {flag}" for flag in re.findall(r"(?<![\w-])--?[a-z][\w-]*", usage))
+        # The help lists the flags, and the mail filter's verbs.
+        listed = " ".join(re.findall(r"^  (-.*)", text, re.MULTILINE))
+        flags = set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", listed)) - {"-h", "--help"}
+        verbs = re.findall(r"^  (\w+) [A-Z[ ]", text, re.MULTILINE) if "mail" in name else []
+        yield from (f"$ {name} {part}".strip() for part in ("", *flags, *verbs))
 
 
 def test_the_public_names_signatures_and_flags_are_those_promised():
