@@ -24,7 +24,8 @@ class Parser(ArgumentParser):
 
 def run(verb: str, *arguments: str) -> None:
     if verb not in VERBS:
-        raise DataError(f"there is no command {quoted(verb)}; the commands are {', '.join(VERBS)}")
+        known = ", ".join([*VERBS, "mail"])
+        raise DataError(f"there is no command {quoted(verb)}; the commands are {known}")
     module = import_module(f".{verb.replace('-', '_')}", __package__)
     description, _, examples = (module.__doc__ or "").partition("\nexamples:")
     parser = Parser(

@@ -203,7 +203,8 @@ cdef Weights weights_of(double s, double h, double inside, double outside) noexc
     if inside <= 0 or outside <= 0:
         return w
     # The counts as if both sides were the same size.
-    cdef double a = s * (inside + outside) / (2 * inside), b = h * (inside + outside) / (2 * outside)
+    cdef double a = s * (inside + outside) / (2 * inside)
+    cdef double b = h * (inside + outside) / (2 * outside)
     w.sharp = log((a + 0.005) / (b + 0.005))
     if fabs(w.sharp) < 0.5:
         w.sharp = 0

@@ -404,7 +404,8 @@ def split_html(str html not None):
                     text[shown] = 32
                     shown += 1
                 i = end + 1
-        return PyUnicode_FromKindAndData(4, text, shown), PyUnicode_FromKindAndData(4, markup, marked)
+        return (PyUnicode_FromKindAndData(4, text, shown),
+                PyUnicode_FromKindAndData(4, markup, marked))
     finally:
         free(text)
 

@@ -85,7 +85,7 @@ class Database:
         sealed = sealed and not os.path.exists(f"{self.path}-wal")
         quoted = "".join(f"%{byte:02x}" for byte in os.fsencode(self.path))
         address = f"file:{quoted}?{'immutable=1' if sealed else 'mode=rw'}"
-        sql = sqlite3.connect(address, self.patience, isolation_level=None, uri=True)
+        sql = sqlite3.connect(address, timeout=self.patience, isolation_level=None, uri=True)
         try:
             self._check(sql)
             sql.execute("PRAGMA synchronous = NORMAL")
