@@ -284,3 +284,9 @@ def test_the_repr_says_what_was_learnt(topics):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, tallybayes; print({'numpy', 'scipy', 'polars'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_two_texts_are_not_one_row_with_its_label():
+    model = naive({"text": tb.Text()}).fit({"text": ["a b", "c d"], "label": ["m", "n"]}, "label")
+    with refused(model, "2 columns"):
+        model.predict_one(["a b", "c d"])

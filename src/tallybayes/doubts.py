@@ -1,16 +1,18 @@
-"""Warnings about a file that reads without error, but may not mean what it says."""
+"""Warnings about input that reads without error, but may not mean what it says."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 import warnings
+from collections.abc import Mapping
 
 import numpy as np
 
+from .aliases import Label
 from .data.columns import to_strings
 from .data.table import Table
-from .errors import quoted
+from .errors import listed, quoted
 from .families.categorical import Categorical
 from .families.counts import PerColumn
 from .kernels.categories import distinct
@@ -24,6 +26,25 @@ _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|gesamt|totaal|合计|�
 
 def _folded(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
+
+
+def doubt_labels(new: Mapping[str, Label], known: Mapping[str, Label]) -> None:
+    """Labels match as written, so one in another letter case starts a class of its own."""
+    added = [key for key in new if key not in known]
+    spellings = {_folded(key): key for key in known} if added else {}
+    for key in added:
+        # Single letters may well be classes in both cases.
+        if (first := spellings.setdefault(_folded(key), key)) != key and len(key) > 1:
+            warnings.warn(f"{quoted(first)} and {quoted(key)} are different classes", stacklevel=1)
+            return
+
+
+def doubt_strangers(given: Mapping[str, Label], known: Mapping[str, Label]) -> None:
+    if len(given) > 1 and not given.keys() & known.keys():
+        said = (
+            f"the labels {listed(list(given), 4)} are none of the model's: {listed(list(known), 4)}"
+        )
+        warnings.warn(said, stacklevel=1)
 
 
 def doubt_spellings(table: Table, tally: Tally) -> None:
@@ -44,6 +65,12 @@ def doubt_spellings(table: Table, tally: Tally) -> None:
                 warnings.warn(
                     f"column {quoted(name)}: {quoted(value)} gives no evidence, because the model "
                     f"knows it only as {quoted(spellings[_folded(value)])}",
+                    stacklevel=1,
+                )
+            elif 1 < len(new) == len(found) and 0 < len(known) <= 20:
+                warnings.warn(
+                    f"column {quoted(name)} gives no evidence: it holds {listed(new, 3)}, and the "
+                    f"model knows {listed(list(spellings.values()), 3)}",
                     stacklevel=1,
                 )
 

@@ -20,7 +20,7 @@ from .data.sample import Sampler
 from .data.source import Source
 from .data.table import Table
 from .decisions import Costs, Decision, Priors, check_classes, checked_priors
-from .doubts import doubt_last_row, doubt_spellings
+from .doubts import doubt_labels, doubt_last_row, doubt_spellings
 from .errors import DataError, listed, quoted
 from .examples import Countable, Examples
 from .families.family import Family
@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from .explain.summary import Summary
 
 SAMPLE_ROWS = 20_000
+# Weights fitted on this many rows are nearly as good as those from any number.
+ENOUGH_ROWS = 4000
 
 
 class NaiveBayes:
@@ -107,6 +109,7 @@ class NaiveBayes:
                 f"there are no rows {'with weight ' * bool(tally and tally.labels)}to learn from"
             )
         _check_target(tally, unweighted)
+        doubt_labels(tally.labels, {})
         check_classes(self._priors, tally, complete=True)
         tally, tuning = self._tuned(tally, examples, sampler, complete=True)
         with self._changing():
@@ -116,7 +119,8 @@ class NaiveBayes:
     def tune(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Refits the weights on rows that are already counted.
 
-        If they are all the rows, it also chooses anew which columns are counted together.
+        If they are all the rows, it also chooses anew which columns are counted together. If they
+        are few, the weights move only part of the way.
         """
         if self._method != "tuned":
             raise DataError(f"only the method 'tuned' has weights to tune, not {self._method!r}")
@@ -132,8 +136,14 @@ class NaiveBayes:
             if given is None or not given.weights:
                 raise DataError("there are no rows to tune on")
             left = self._tally.check(given, "cannot tune on rows that were not learnt: ")
-            tuned = self._tuned(self._tally, examples, sampler, complete=not left.any())
-            self._tally, self._tuning = tuned
+            rows = sample.table.rows if (sample := sampler.result()) else 0
+            share = max(1 - left.sum() / self._tally.class_weights.sum(), rows / ENOUGH_ROWS)
+            self._tally, tuning = self._tuned(
+                self._tally, examples, sampler, complete=not left.any()
+            )
+            # Weights from a few of the rows must not replace those from many.
+            partly = share < 1 and self._tuning.weights
+            self._tuning = self._tuning.towards(tuning, float(share)) if partly else tuning
         return self
 
     def _tuned(
@@ -149,6 +159,7 @@ class NaiveBayes:
         """Adds the rows' counts. New classes, categories and words are welcome."""
         if batch := self._count(X, y, sample_weight):
             check_classes(self._priors, batch, complete=False)
+            doubt_labels(batch.labels, self._tally.labels if self._tally else {})
             with self._changing():
                 if self._tally is None:
                     self._tally = batch
@@ -199,8 +210,9 @@ class NaiveBayes:
             ours.schema.union(theirs.schema)  # a warning would be idle if this raises
             if theirs.weights:
                 warnings.warn(
-                    "the models count different columns together, so those tables are dropped; "
-                    "tune on all the rows to regain them, or start shards from one model's empty()",
+                    "the models count different columns or words together, so those tables are "
+                    "dropped; tune on all the rows to regain them, or start shards from one "
+                    "model's empty()",
                     stacklevel=2,
                 )
                 ours.drop_joint()
@@ -332,11 +344,12 @@ class NaiveBayes:
         """Each table of the input with its scores. `keep` names more columns to expect."""
         source = Source(X, lambda: scorer.schema.wanted(keep))
         table = None
-        for number, table in enumerate(map(scorer.schema.align, source)):
+        for table in map(scorer.schema.align, source):
             source.expect_numbers(table, scorer.schema.numbers(), keep)
-            yield table, scorer.score(table, output, priors, cores(self.n_jobs))
-            if source.files and not number:
+            scores = scorer.score(table, output, priors, cores(self.n_jobs))
+            if source.files:
                 doubt_spellings(table, scorer.tally)
+            yield table, scores
         if source.files and table:
             doubt_last_row(table)
 

@@ -235,7 +235,9 @@ class Schema:
                     "give a table, or use predict_one for a single row"
                 )
             return table.renamed(used)
-        for names in (self.names, self.layout):
+        # A file or an array may hold the target too. A row of named columns does not.
+        whole = table.origin.untyped or table.matrix is not None or isinstance(self.layout, range)
+        for names in (self.names, self.layout)[: 1 + whole]:
             if width == len(names):
                 return table if table.names == names else table.renamed(names)
         raise DataError(

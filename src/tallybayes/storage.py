@@ -162,7 +162,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             Path(file.name).replace(target)
     except OSError as error:
         if error.filename is None or str(error.filename).startswith(str(target.parent / prefix)):
-            error.filename, error.filename2 = os.fspath(path), None
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
         raise
     # The new name must outlast a power cut too. It stands by now, so a failure is not reported.
     with suppress(OSError):

@@ -67,3 +67,21 @@ def test_a_shrunk_model_is_smaller_and_only_predicts(shell, documents):
     shell.refuses("learn small.tb docs", "predict")
     shell.refuses("shrink m.tb -o m.tb", "also an input")
     shell.refuses("shrink m.tb -o small.tb --features 0", "1 or more")
+
+
+def test_a_model_does_not_replace_a_data_file(shell):
+    shell.refuses("train a.csv --target label -o b.csv", "it holds data")
+
+
+def test_labels_that_differ_only_in_case_get_a_note(shell):
+    assert "'Stay' and 'stay' are different" in shell.train("x,label\n1,stay\n2,Stay\n").err
+    shell.write("more.csv", "x,label\n3,STAY\n")
+    assert "'STAY' are different classes" in shell("learn m.tb more.csv").err
+
+
+def test_labels_or_values_that_are_all_unknown_get_a_note(shell):
+    shell.train("sex,label\n" + "male,0\nfemale,1\n" * 3)
+    shell.write("other.csv", "sex,label\nM,no\nF,yes\n")
+    notes = shell("evaluate m.tb other.csv").err
+    assert "are none of the model's" in notes
+    assert "column 'sex' gives no evidence" in notes

@@ -164,3 +164,8 @@ def test_a_table_of_several_rows_is_refused():
     model = naive().fit(MAILS, KINDS)
     with refused(model, "one row"):
         model.explain(np.zeros((2, 2)))
+
+
+def test_a_word_beside_punctuation_is_no_pair():
+    model = tb.NaiveBayes().fit(["a, Mrs. b", "c, Mr. d", "e, Mrs. f", "g, Mr. h"], list("wmwm"))
+    assert not [name for name in lines(model.explain("i, Mrs. j")) if "pair" in name]

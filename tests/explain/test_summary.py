@@ -64,3 +64,21 @@ def test_a_date_tells_by_its_weekday():
 def test_columns_that_are_not_used_are_named():
     model = naive({"b": None}).fit({"a": [1, 2], "b": [3, 4]}, ["m", "n"])
     assert "Not used: b" in str(model.summary())
+
+
+def test_a_small_textbook_table_has_its_information_gain_less_chance():
+    outlook = ["sunny"] * 5 + ["overcast"] * 4 + ["rain"] * 5
+    found = columns(naive().fit({"outlook": outlook}, list("yynnnyyyyyyynn")))
+    # In bits, the gain is 0.2467 of 0.9403, and chance gives 2 / (2 * 14) nats.
+    expected = (0.2467 - 1 / 14 / np.log(2)) / 0.9403
+    assert found["outlook"]["importance"] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["naive", "tuned"])
+def test_ids_and_random_words_have_no_importance(method):
+    random = np.random.default_rng(0)
+    words = [" ".join(f"w{n}" for n in random.zipf(1.3, random.integers(2, 9))) for _ in range(600)]
+    X = {"id": [f"c{n}" for n in range(600)], "words": words}
+    model = tb.NaiveBayes({"words": tb.Text()}, method=method)
+    model.fit(X, random.integers(0, 2, 600), [0.01] + [1] * 599)
+    assert max(own["importance"] for own in columns(model).values()) < 0.01

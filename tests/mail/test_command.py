@@ -128,3 +128,12 @@ def test_delivery_imports_nothing_slow(db, call):
     assert "tallybayes.mail.snapshot" in loaded
     slow = {"numpy", "argparse", "typing", "email", "re", "enum", "datetime", "hashlib", "pathlib"}
     assert not loaded & slow
+
+
+def test_likely_slips_get_a_word(tmp_path):
+    db, box = tmp_path / "db", mbox([letter("spam"), letter("ham"), letter("spam")])
+    assert b"no database" in mail("classify", db, given=letter("spam")).stderr
+    assert b"give the path -" in mail("learn", db, "spam", given=box).stderr
+    (tmp_path / "a.mbox").write_bytes(box)
+    done = mail("learn", db, "a.mbox", "b.mbox", status=2, cwd=tmp_path)
+    assert b"needs a class first" in done.stderr

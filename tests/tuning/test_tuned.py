@@ -239,3 +239,11 @@ def test_blanks_that_training_never_had_give_no_evidence():
     assert "correlation" in str(model.summary())
     for line in model.explain({}).to_dict()["evidence"]:
         assert_close(list(line["log"].values()), [0, 0, 0])
+
+
+@pytest.mark.parametrize("rows", [1, 5, 20])
+def test_tuning_on_a_few_rows_barely_moves_the_model(rows):
+    frame = mixed(1000)
+    model = fitted(frame)
+    before = model.predict_proba(frame)
+    assert abs(model.tune(frame[:rows], "y").predict_proba(frame) - before).max() < 0.05

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import warnings
 from argparse import Namespace
 from collections import Counter
@@ -17,6 +18,7 @@ from ..families.registry import FAMILIES
 from ..model import NaiveBayes, load
 
 _READING = ("separator", "decimal", "encoding", "header", "sheet", "dates")
+_DATA = re.compile(r"\.(csv|tsv|parquet|jsonl|ndjson|xlsx|arff)(\.gz|\.zst)?$", re.IGNORECASE)
 
 
 def files(args: Namespace) -> list[File]:
@@ -30,7 +32,7 @@ def files(args: Namespace) -> list[File]:
     return [read(path, **options) for path in args.data]
 
 
-def check_output(output: str, inputs: Sequence[str]) -> None:
+def check_output(output: str, inputs: Sequence[str], *, table: bool = False) -> None:
     """Refuses, before any work, a path that cannot be written or that would destroy an input."""
     path = Path(output)
     if output == "-":
@@ -43,6 +45,8 @@ def check_output(output: str, inputs: Sequence[str]) -> None:
         with suppress(OSError):
             if path.is_file() and path.samefile("/dev/stdin" if given == "-" else given):
                 raise DataError(f"cannot write {quoted(output)}: it is also an input")
+    if not table and path.is_file() and _DATA.search(path.name):
+        raise DataError(f"cannot write {quoted(output)}: by its name, it holds data")
 
 
 def new_model(args: Namespace) -> NaiveBayes:

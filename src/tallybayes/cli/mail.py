@@ -81,7 +81,11 @@ def _mails(paths: list[str]) -> Iterator[sources.Mail]:
 
 
 def _messages(paths: list[str]) -> Iterator[Message]:
-    return (Message(mail.data) for mail in _mails(paths) if mail.data)
+    for mail in _mails(paths):
+        if not paths and mail.data.startswith(b"From ") and mail.data.count(b"\n\nFrom ") > 1:
+            console.say("note: standard input counts as one message; for an mbox, give the path -")
+        if mail.data:
+            yield Message(mail.data)
 
 
 def _counted(number: int) -> str:
@@ -94,6 +98,10 @@ def _learn(database: Database, arguments: list[str]) -> None:
     name, paths = class_name(arguments[0]), arguments[1:]
     if not paths and os.isatty(0):
         raise DataError(f"mail learn needs a class and then messages, but got only {quoted(name)}")
+    if name not in paths and os.path.exists(name) and (os.sep in name or os.path.splitext(name)[1]):
+        raise DataError(
+            f"mail learn needs a class first, such as spam, not the path {quoted(name)}"
+        )
     outcomes = learn(database, name, _messages(paths))
     moved, known = outcomes.count(MOVED), outcomes.count(KNOWN)
     console.say(
@@ -116,6 +124,8 @@ def _unlearn(database: Database, paths: list[str]) -> None:
 
 def _classify(database: Database, paths: list[str]) -> None:
     scoring = Filter(database)
+    if not database.exists():
+        console.say("note: there is no database in that folder yet, so everything is unsure")
     with console.standard_output() as out:
         for mail in _mails(paths):
             name, p = verdict(scoring.probabilities(Message(mail.data)))

@@ -61,7 +61,7 @@ def run(args: Namespace) -> None:
 
     model, files = inputs.saved_model(args), inputs.files(args)
     if args.output != "-":
-        inputs.check_output(args.output, [*args.data, args.model])
+        inputs.check_output(args.output, [*args.data, args.model], table=True)
     scorer = model._scorer()
     decision = Decision(
         scorer.tally.labels, _costs(args.cost, scorer.tally.labels), args.unsure_below

@@ -49,6 +49,7 @@ def explain(scorer: Scorer, table: Table, priors: Any) -> Explanation:
         [replace(text, scores=widened(text.scores)) for text in texts],
         steps,
         note,
+        "prior and bias" if scorer.schema.method == "tuned" else "prior",
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..decisions import Priors
-from ..doubts import doubt_spellings
+from ..doubts import doubt_spellings, doubt_strangers
 from ..errors import DataError
 from ..examples import Examples
 from ..kernels.scoring import Output
@@ -29,9 +29,10 @@ def evaluate(
     metrics = Metrics()
     with model._lock:
         scorer = model._scorer()
-        for number, batch in enumerate(Examples(X, y, sample_weight, scorer.schema)):
+        for batch in Examples(X, y, sample_weight, scorer.schema):
             probabilities = scorer.score(batch.table, Output.PROBA, priors, cores(model.n_jobs))
             metrics.add(batch, scorer.tally.labels, probabilities)
-            if batch.table.origin.untyped and not number:
+            doubt_strangers(batch.classes, scorer.tally.labels)
+            if batch.table.origin.untyped:
                 doubt_spellings(batch.table, scorer.tally)
     return metrics.result()

@@ -31,6 +31,7 @@ class Contest:
 
     best: int
     rival: int
+    prior_name: str
     prior: float
     # The strongest first.
     favouring: list[tuple[str, float]]
@@ -52,6 +53,7 @@ class Explanation:
     # The textbook's table, if the model is naive and small.
     _steps: list[list[str]]
     _note: str
+    _prior_name: str
 
     def to_dict(self) -> dict[str, Any]:
         """`{"prior": {class: log}, "evidence": [{"feature": str, "log": {class: log}}, ...],
@@ -83,7 +85,8 @@ class Explanation:
 
         lines = sorted(((own.feature, odds(own.scores)) for own in self._lines), key=_weakness)
         favouring, opposing = ([own for own in lines if sign * own[1] > 0] for sign in (1, -1))
-        return Contest(best, rival, odds(self._prior), favouring, opposing, odds(joint))
+        prior = self._prior_name, odds(self._prior)
+        return Contest(best, rival, *prior, favouring, opposing, odds(joint))
 
     def _repr_html_(self) -> str:
         from .notebook import explanation_html
@@ -93,7 +96,9 @@ class Explanation:
     def __repr__(self) -> str:
         names = [printable(label, 40) for label in self._classes]
         ranked = np.argsort(-self._probabilities, kind="stable")[:4]
-        best, *others = (f"{names[c]} ({probability(self._probabilities[c])})" for c in ranked)
+        # A probability rounds to 1 long before the others round to 0.
+        shown = self._probabilities.clip(max=1 - 1e-9 * (np.count_nonzero(self._probabilities) > 1))
+        best, *others = (f"{names[c]} ({probability(shown[c])})" for c in ranked)
         parts = [f"Answer: {best}" + f", then {', '.join(others)}" * bool(others), self._note]
         if self._steps:
             parts.append(_steps(self._steps))
@@ -134,12 +139,12 @@ def _odds(contest: Contest, names: list[str], *, whole: bool) -> str:
         style = f"+.{digits}f" if abs(odds) < 1e6 else "+.3g"
         return [name, format(odds, style), (("+" if odds > 0 else "-") * size).ljust(BAR)]
 
-    rows = [row("prior", contest.prior)]
+    rows = [row(contest.prior_name, contest.prior)]
     sides = (best, contest.favouring, MOST_FOR), (rival, contest.opposing, MOST_AGAINST)
     for name, lines, most in sides:
         most = len(lines) if whole or len(lines) == most + 1 else most
         rows += [[f"for {name}", "", ""]] * bool(lines)
-        rows += [row(f"  {printable(feature, 80)}", odds, True) for feature, odds in lines[:most]]
+        rows += [row(f"  {printable(feature, 120)}", odds, True) for feature, odds in lines[:most]]
         if rest := lines[most:]:
             rows.append(row(f"  {len(rest):,} weaker lines", sum(odds for _, odds in rest)))
     rows.append(row("sum", contest.total))

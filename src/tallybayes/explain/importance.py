@@ -17,21 +17,21 @@ _QUADRATURES = [np.polynomial.hermite_e.hermegauss(nodes) for nodes in (16, 4)]
 
 
 def importance(learnt: Learnt, weights: Floats) -> float:
-    """The share of the classes' entropy that the column removes on its own, from 0 to 1.
-
-    Words are taken to be independent, so theirs is an upper bound.
-    """
-    prior = weights / weights.sum()
+    """The share of the classes' entropy that the column removes on its own, from 0 to 1."""
+    prior, gain = weights / weights.sum(), 0.0
     if learnt.shares is not None:
-        gain = _gain_of_values(learnt.shares.frequencies)
-    else:
-        gain = 0.0 if learnt.moments is None else _gain_of_bells(*learnt.moments)
+        table = learnt.shares.frequencies
+        gain = _gain_of_values(table, learnt.bag)
+        if learnt.bag:  # a row's words repeat each other, so n of them say about as much as √n
+            gain /= np.sqrt(max(table.counts.sum() / weights.sum(), 1))
+    elif learnt.moments is not None:
+        gain = _gain_of_bells(*learnt.moments)
     return float(np.clip(ratio(gain / weights.sum(), -prior @ np.log(prior)), 0, 1))
 
 
 def _unit(table: Frequencies) -> float:
-    """What one row weighs."""
-    return float(table.counts.min(initial=1))
+    """What one row weighs: 1, unless most counts are less."""
+    return min(float(np.median(table.counts)), 1) if len(table.counts) else 1
 
 
 def _expected(table: Frequencies) -> Floats:
@@ -39,11 +39,21 @@ def _expected(table: Frequencies) -> Floats:
     return ratio(totals, totals.sum())[table.labels]
 
 
-def _gain_of_values(table: Frequencies) -> float:
-    """In nats over all rows, each left out of its own count, so that an id gains nothing."""
-    unit = _unit(table)
-    rest, overall = table.counts / unit - 1, table.by_value[table.values] / unit - 1
-    return float(table.counts @ np.log(lift(rest, overall, _expected(table), VALUE_DOUBT)))
+def _gain_of_values(table: Frequencies, bag: bool) -> float:
+    """In nats over all rows, less what chance would gain."""
+    unit, expected = _unit(table), _expected(table)
+    counts, overall = table.counts / unit, table.by_value[table.values] / unit
+    classes = int(np.count_nonzero(table.by_class()))
+    common = overall >= 2 * classes
+    # By Miller and Madow, chance gains half a nat for each free count. Words come in bursts.
+    free = max(len(np.unique(table.values[common])) - 1, 0) * (classes - 1)
+    gains = table.counts * np.log(lift(counts, overall, expected, 0))
+    gain = gains[common].sum() - unit * free * (0.75 if bag else 0.5)
+    if not bag:  # for a rare value that rule fails, so each row is left out of its own count
+        own = np.minimum(counts, 1)
+        gains = table.counts * np.log(lift(counts - own, overall - own, expected, VALUE_DOUBT))
+        gain += gains[~common].sum()
+    return float(gain)
 
 
 def _gain_of_bells(counts: Floats, means: Floats, variances: Floats) -> float:

@@ -132,7 +132,7 @@ def _between(explanation: Explanation, pair: list[int]) -> Explanation:
 
 
 def _odds(contest: Contest) -> Html:
-    lines = [("prior", contest.prior, PLAIN)]
+    lines = [(contest.prior_name, contest.prior, PLAIN)]
     sides = (contest.favouring, MOST_FOR, FOR), (contest.opposing, MOST_AGAINST, AGAINST)
     for side, most, colour in sides:
         most += len(side) == most + 1

@@ -38,7 +38,7 @@ class Summary:
         ranked = sorted(facts["columns"], key=lambda column: -column["importance"])
         head = (
             f"A {facts['method']} model of {amount(facts['rows'])} rows "
-            f"in {len(facts['priors']):,} classes"
+            f"in {len(facts['priors']):,} class{'es' * (len(facts['priors']) != 1)}"
         )
         parts = [head, self._classes(), _columns(ranked), self._together()]
         if facts["ignored"]:

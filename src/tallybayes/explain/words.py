@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,6 +52,9 @@ class Credit:
         for number, share in enumerate(shares):
             words = holders[share.view][share.feature] if share.view in holders else None
             words = words or _words_of(share)
+            if share.view == View.PAIRS and len(words) == 2:
+                # A word beside a comma is no phrase, and its own line would mislead without it.
+                words = [word for word in words if not _is_mark(word)] or words
             if not words or (share.view == View.PAIRS and len(words) == 2):
                 if telling[number]:
                     owners[tuple(words)].append(number)
@@ -87,6 +91,10 @@ class Credit:
                 places = np.array(self.places[words])
                 scores[places + step] += own / (len(places) * len(words))
         return Shaded(column, self._text, self._spans, scores)
+
+
+def _is_mark(token: str) -> bool:
+    return len(token) == 1 and unicodedata.category(token).startswith("P")
 
 
 def _words_of(share: Share) -> list[str]:

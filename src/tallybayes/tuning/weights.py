@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -30,6 +30,17 @@ class Tuning:
 
     def weight(self, knob: Knob) -> float:
         return self.weights.get((knob.owner, knob.term), knob.default)
+
+    def towards(self, other: Tuning, share: float) -> Tuning:
+        """This tuning, moved a share of the way to the other."""
+
+        def moved(ours: Mapping[Any, float], theirs: Mapping[Any, float]) -> dict[Any, float]:
+            both = {key: w + share * (theirs[key] - w) for key, w in ours.items() if key in theirs}
+            return {**theirs, **ours, **both}
+
+        alone = self.alone.towards(other.alone, share) if self.alone and other.alone else self.alone
+        weights, biases = moved(self.weights, other.weights), moved(self.biases, other.biases)
+        return Tuning(weights, biases, self.unit, alone)
 
     def scores(self, tally: Tally) -> tuple[Floats, list[Term]]:
         """The score of each class before any evidence, and a term for each block."""
