@@ -135,5 +135,5 @@ def test_likely_slips_get_a_word(tmp_path):
     assert b"no database" in mail("classify", db, given=letter("spam")).stderr
     assert b"give the path -" in mail("learn", db, "spam", given=box).stderr
     (tmp_path / "a.mbox").write_bytes(box)
-    done = mail("learn", db, "a.mbox", "b.mbox", status=2, cwd=tmp_path)
+    done = mail("learn", db, "a.mbox", "b.mbox", cwd=tmp_path)
     assert b"needs a class first" in done.stderr
