@@ -11,7 +11,7 @@ from .aliases import Name
 from .data.columns import Column, to_strings
 from .data.dates import ASPECTS, aspects, to_days
 from .data.numbers import to_numbers
-from .data.table import Table
+from .data.table import Table, checked_matrix
 from .errors import DataError
 from .families.wide import NARROW
 from .kernels.cells import Cells
@@ -70,7 +70,7 @@ def read_block(table: Table, schema: Schema, group: Group, *, learning: bool) ->
         cells = Cells.of_array(table.matrix, positions)
     else:
         whole = group.columns == table.names
-        matrix = table.matrix if whole else table.matrix[:, positions]
+        matrix = table.matrix if whole else checked_matrix(table.matrix)[:, positions]
         # The tuned method looks a few flags up one by one, as it does categories.
         summed = reads == "flag" and (schema.method != "tuned" or len(positions) > NARROW)
         cells = Cells.of_sparse(matrix) if summed or reads == "counts" else _dense(matrix, group)
@@ -83,7 +83,7 @@ def _dense(matrix: Any, group: Group) -> Cells:
             f"{group.family!r} needs dense columns, and this sparse matrix is too large for that; "
             "use Multinomial or Bernoulli"
         )
-    return Cells.of_array(matrix.toarray(), np.arange(matrix.shape[1]))
+    return Cells.of_array(checked_matrix(matrix).toarray(), np.arange(matrix.shape[1]))
 
 
 class RowReader:

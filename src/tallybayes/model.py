@@ -14,6 +14,7 @@ import numpy as np
 
 from . import storage
 from .aliases import Array, Floats, Label, Name, State
+from .data.inference import SURVEYED
 from .data.labels import too_many_classes
 from .data.memory import row_table
 from .data.sample import Sampler
@@ -102,7 +103,7 @@ class NaiveBayes:
         )
 
     def _fit(self, examples: Countable, unweighted: bool) -> Self:
-        sampler = Sampler(SAMPLE_ROWS)
+        sampler = Sampler(SAMPLE_ROWS if self._method == "tuned" else SURVEYED)
         tally = examples.count(cores(self.n_jobs), sampler)
         if tally is None or not tally.weights:
             raise DataError(
@@ -180,7 +181,8 @@ class NaiveBayes:
         self._require_counts()
         schema = self._tally.schema if self._tally else None
         examples = Examples(X, y, sample_weight, schema, self._declared, self._method)
-        return examples.count(cores(self.n_jobs), Sampler(SAMPLE_ROWS))
+        inferring = schema is None or schema.undecided
+        return examples.count(cores(self.n_jobs), Sampler(SURVEYED if inferring else 0))
 
     @contextmanager
     def _changing(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 import tallybayes as tb
 
@@ -41,7 +42,7 @@ def test_every_verb_reads_a_folder_and_standard_input_without_a_target(
 
 @pytest.mark.parametrize(("sheet", "held"), [("North", "a (1)"), ("2", "b (1)")])
 def test_a_sheet_is_chosen_by_name_or_number(shell, sheet, held):
-    with pytest.importorskip("xlsxwriter").Workbook("book.xlsx") as book:
+    with xlsxwriter.Workbook("book.xlsx") as book:
         for name, label in (("North", "a"), ("South", "b")):
             page = book.add_worksheet(name)
             page.write_row(0, 0, ["x", "label"])

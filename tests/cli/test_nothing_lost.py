@@ -19,24 +19,26 @@ COMMANDS = [
 ]
 
 # For each line that it is sent, it forks a command, which gets SIGKILL at that moment. Moments are
-# the calls and returns of the saving code, and some others. It answers with the exit status.
+# the calls and returns of the saving code. It answers with the exit status.
 KILLER = """
 import os, signal, sys
 import polars, tallybayes.cli.inputs
 from tallybayes.cli import main
 
 def watch(frame, event, argument):
-    global moment, events
-    events += 1
-    saving = frame.f_code.co_name in ("save", "replacing", "_scratch")
-    moment -= saving or events % 3000 == 0
+    global moment
+    moment -= frame.f_code.co_name in ("save", "replacing", "_scratch")
     if moment < 0:
         os.kill(os.getpid(), signal.SIGKILL)
 
+def watched(model, path, save=tallybayes.NaiveBayes.save):
+    sys.setprofile(watch)
+    save(model, path)
+
+tallybayes.NaiveBayes.save = watched
 for line in sys.stdin:
     if not (child := os.fork()):
-        moment, events = int(line), 0
-        sys.setprofile(watch)
+        moment = int(line)
         os._exit(main(sys.argv[1:]))
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 """

@@ -28,7 +28,7 @@ def test_onnx_goes_to_a_file(shell):
         ("--to onnx", "needs -o"),
         ("--to onnx -o m.onnx --keep id", "--keep is only"),
         ("--to sql -o m.tb", "also an input"),
-        ("--to sql -o a.csv --keep prediction", "'prediction'"),
+        ("--to sql -o a.sql --keep prediction", "'prediction'"),
         ("--to sql -o absent/m.sql", "folder"),
     ],
 )

@@ -101,7 +101,7 @@ def test_150_classes_and_500_columns_fit_and_still_agree(opened):
     random, y = np.random.default_rng(0), np.arange(1500) % 150
     X = random.normal(size=(150, 500))[y] * np.geomspace(1, 0.01, 500)
     X += random.normal(size=X.shape)
-    X[:, 25:] = X[:, 25:].round()
+    X[:, 25:] = random.integers(0, 3, (1500, 475))
     model = tb.NaiveBayes()
     page = opened(model.partial_fit(X, y), X[:500] + random.normal(size=(500, 500)), y[:500])
     assert page.locator(".dial").count() >= 10

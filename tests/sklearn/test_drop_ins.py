@@ -47,10 +47,12 @@ def assert_same(model, reference, X):
         if np.asarray(wanted).dtype.kind == "f":
             assert_allclose(got, wanted, rtol=1e-9, atol=1e-12, strict=True)
         else:
-            assert_array_equal(got, wanted, strict=True)
+            # scikit-learn trims an array of strings to the longest.
+            assert_array_equal(got, wanted, strict=np.asarray(wanted).dtype.kind != "U")
     for method in SCORES:
         assert_allclose(getattr(model, method)(X), getattr(reference, method)(X), 1e-9, 1e-12)
-    assert_array_equal(model.predict(X), reference.predict(X), strict=True)
+    strict = reference.classes_.dtype.kind != "U"
+    assert_array_equal(model.predict(X), reference.predict(X), strict=strict)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..aliases import Array, Ints
+from ..errors import DataError
 from ..kernels.strings import Strings, as_numbers
 
 # A 1-D array of numbers or booleans, or strings.
@@ -21,6 +22,16 @@ def library(value: object) -> str:
     return ""
 
 
+def validated(data: Any) -> Any:
+    """Arrow lets any bytes pass for UTF-8, and Polars takes its word."""
+    if library(data) == "pyarrow" and hasattr(data, "validate"):
+        try:
+            data.validate(full=True)
+        except ValueError as error:
+            raise DataError(f"the Arrow data are not valid: {error}") from None
+    return data
+
+
 def to_column(raw: Any) -> Column:
     """Raises TypeError(cause, row) for a cell that is not a single value."""
     if isinstance(raw, Strings):
@@ -33,7 +44,7 @@ def to_column(raw: Any) -> Column:
         case "pandas":
             return _from_pandas(raw)
         case "polars" | "pyarrow":
-            return _from_polars(raw)
+            return _from_polars(validated(raw))
     return _from_values(raw if type(raw) is list else list(raw))
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from ..aliases import Name
 from ..errors import DataError, quoted
 from ..kernels.strings import Strings
-from .columns import library, to_column
-from .table import Table, matrix_table, row_number
+from .columns import library, to_column, validated
+from .table import Table, checked_matrix, matrix_table, row_number
 
 # The name of the one column in a list of strings.
 TEXT = "text"
@@ -42,7 +42,7 @@ def to_table(data: Any) -> Table:
     if library(data) or hasattr(data, "__arrow_c_stream__"):
         import polars as pl
 
-        frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(data)
+        frame = data.collect() if isinstance(data, pl.LazyFrame) else pl.DataFrame(validated(data))
         return Table(frame.columns, frame.height, frame.to_series)
     if hasattr(data, "__array__"):
         return _from_array(np.asarray(data))
@@ -79,7 +79,7 @@ def _from_array(array: Any) -> Table:
 def _from_sparse(matrix: Any) -> Table:
     if matrix.ndim != 2 or matrix.dtype.kind not in "fiub":
         raise DataError("a sparse X must have two axes and hold real numbers")
-    return matrix_table(matrix.tocsr())
+    return matrix_table(checked_matrix(matrix.tocsr(), fully=False))
 
 
 def _from_pandas(frame: Any) -> Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -127,13 +127,28 @@ class Table:
         if self.matrix is None:
             taken.raw = lambda j: self.column(j).take(rows)
         else:
-            taken.matrix = self.matrix[rows]
+            taken.matrix = checked_matrix(self.matrix)[rows]
             taken.raw = matrix_table(taken.matrix).raw
         return taken
 
 
+def checked_matrix(matrix: Any, *, fully: bool = True) -> Any:
+    """Our kernels check a sparse matrix's indices as they read them, but SciPy's trust them."""
+    try:
+        if not isinstance(matrix, np.ndarray):
+            matrix.check_format(fully)
+            # Its own check of this can overflow.
+            if fully and (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+                raise ValueError("indptr must not decrease")
+    except ValueError as error:
+        raise DataError(f"X is not a valid CSR matrix: {error}") from None
+    return matrix
+
+
 def matrix_table(matrix: Any) -> Table:
+    checked = cache(lambda: checked_matrix(matrix))
+
     def raw(j: int) -> Any:
-        return matrix[:, j] if isinstance(matrix, np.ndarray) else matrix[:, [j]].toarray()[:, 0]
+        return matrix[:, j] if isinstance(matrix, np.ndarray) else checked()[:, [j]].toarray()[:, 0]
 
     return Table(range(matrix.shape[1]), matrix.shape[0], raw, matrix, named=False)

@@ -28,8 +28,6 @@ def summarise(scorer: Scorer, tuning: Tuning) -> Summary:
     columns = []
     for learnt in sorted(scorer.learnt, key=lambda own: order[own.columns[0]]):
         first = learnt.columns[0]
-        if learnt.aspect == "hour" and learnt.shares and learnt.shares.frequencies.size < 2:
-            continue  # the dates have no times
         column: dict[str, Any] = {
             "name": _name(learnt),
             "family": type(schema.families[first]).__name__.lower(),

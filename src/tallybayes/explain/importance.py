@@ -51,7 +51,7 @@ def _gain_of_values(table: Frequencies, bag: bool) -> float:
     gain = gains[common].sum() - unit * free * (0.75 if bag else 0.5)
     if not bag:  # for a rare value that rule fails, so each row is left out of its own count
         own = np.minimum(counts, 1)
-        gains = table.counts * np.log(lift(counts - own, overall - own, expected, VALUE_DOUBT))
+        gains = table.counts * np.log(lift(counts - own, overall - own, expected, classes))
         gain += gains[~common].sum()
     return float(gain)
 

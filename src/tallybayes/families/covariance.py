@@ -81,6 +81,8 @@ class Covariance(Family):
         shape = (self._clouds * (d + 1) * (d + 2) // 2, classes, 1)
         if len(self.axes) != columns:
             raise ValueError("expected an axis for each column")
+        for _, own in self.centres:
+            stored(np.array(own, np.float64), (len(own), d), least=-np.inf)
         return Products(stored(state, shape, least=-np.inf), self._clouds)
 
     def _evidence(self, counts: Products, names: Sequence[Name], classes: Classes) -> Evidence:

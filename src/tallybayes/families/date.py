@@ -42,4 +42,5 @@ class Date(Kernel):
         return [
             Learnt((name,), own.shares(12, partial(spelt, aspect)), aspect=aspect)
             for (name, aspect), own in zip(product(names, ASPECTS), counts.columns, strict=True)
+            if aspect != "hour" or len(own.keys) > 1  # dates without times have no hour to show
         ]

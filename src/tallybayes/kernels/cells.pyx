@@ -13,6 +13,8 @@ from .strings cimport Strings, span_of
 
 import numpy as np
 
+from ..errors import DataError
+
 ctypedef fused stored_t:
     double
     float
@@ -55,6 +57,13 @@ cdef int convert(Column source, Py_ssize_t start, Py_ssize_t n, double* out,
     else:
         require(source.kind != STRING, "numbers")
         copy_as(<const uint8_t*>data, source.stride, n, out, step)
+    return 0
+
+
+cdef inline int require_csr(bint sound) except -1 nogil:
+    if not sound:
+        with gil:
+            raise DataError("X is not a valid CSR matrix: its indices do not fit its shape")
     return 0
 
 
@@ -128,8 +137,8 @@ cdef class Cells:
         self.indices = borrow(self, np.ascontiguousarray(matrix.indices), 1, &step)
         self.data = borrow(self, np.ascontiguousarray(matrix.data), 1, &step)
         self.stored = min(len(matrix.indices), len(matrix.data))
-        require(len(matrix.indptr) == self.rows + 1 and self.starts.kind in (INT32, INT64)
-                and self.indices.kind in (INT32, INT64), "a valid CSR matrix")
+        require_csr(len(matrix.indptr) == self.rows + 1 and self.starts.kind in (INT32, INT64)
+                    and self.indices.kind in (INT32, INT64))
         return self
 
     @staticmethod
@@ -312,7 +321,7 @@ cdef class Cells:
         if self.sparse:
             first = whole(self.starts, row)
             n = whole(self.starts, row + 1) - first
-            require(first >= 0 and 0 <= n <= self.stored - first, "a valid CSR matrix")
+            require_csr(first >= 0 and 0 <= n <= self.stored - first)
         if n >= out.room:
             out.own_columns = <int32_t*>resized(out.own_columns, 8 * (n + 1))
             out.own_values = <double*>resized(out.own_values, 16 * (n + 1))
@@ -336,7 +345,7 @@ cdef class Cells:
             convert(self.data, first, n, out.own_values, 1)
         for i in range(n):
             outside |= <unsigned>columns[i] >= <unsigned>self.width
-        require(not outside, "a valid CSR matrix")
+        require_csr(not outside)
         if any_outside(values, n, self.least, self.gaps):
             for i in range(n):
                 if any_outside(values + i, 1, self.least, self.gaps):

@@ -29,11 +29,12 @@ def column_hashes(table: Table, schema: Schema) -> dict[Name, Array]:
 
 
 def independent_rows(
-    hashes: dict[Name, Array], texts: list[Name], labels: Array, weights: Floats
+    hashes: dict[Name, Array], wordy: bool, labels: Array, weights: Floats
 ) -> tuple[Ints, Floats]:
     """The rows that are not copies of earlier ones, each with its weight and that of its copies.
 
     Rows of a few simple columns agree by chance, and will in new data too: those are not copies.
+    Rows that are `wordy` never do. The order is that of the hashes, so the input's does not matter.
     """
     columns = list({column.tobytes(): column for column in hashes.values()}.values())
     whole = labels.astype(np.uint64)
@@ -42,8 +43,8 @@ def independent_rows(
     _, firsts, groups, sizes = np.unique(
         whole, return_index=True, return_inverse=True, return_counts=True
     )
-    together = sizes.copy() if texts else np.ones_like(sizes)
-    if len(repeated := np.flatnonzero(sizes > 1)) and not texts:
+    together = sizes.copy() if wordy else np.ones_like(sizes)
+    if len(repeated := np.flatnonzero(sizes > 1)) and not wordy:
         expected = np.full(len(repeated), float(len(labels)))
         for column in columns:
             ordered, own = np.sort(column), column[firsts[repeated]]
@@ -58,8 +59,7 @@ def independent_rows(
     order = np.argsort(groups, kind="stable")
     places = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
     starts = np.flatnonzero(places % together[groups[order]] == 0)
-    rows, left = order[starts], np.add.reduceat(weights[order], starts)
-    return np.sort(rows), left[np.argsort(rows)]
+    return order[starts], np.add.reduceat(weights[order], starts)
 
 
 def twins(

@@ -22,6 +22,10 @@ MOST_VISITED = 120_000_000
 MOST_PRODUCTS = 3_000_000_000
 MOST_TEXT = 80_000_000
 FEWEST_ROWS = 500
+# This many columns of counts are as unlikely as a text to agree by chance.
+WORDY = 20
+# A repeated row counts in the loss up to this many times, so that no form letter rules it.
+MOST_COPIES = 5
 
 
 @dataclass
@@ -47,7 +51,8 @@ class HeldRows:
         weights = np.ones(len(labels)) if counted.weights is None else counted.weights
         hashes = column_hashes(sample.table, schema)
         texts = [name for g in schema.groups if g.family._reads == "text" for name in g.columns]
-        rows, left = independent_rows(hashes, texts, labels, weights)
+        bags = (len(g.columns) >= WORDY for g in schema.groups if g.family._reads == "counts")
+        rows, left = independent_rows(hashes, bool(texts) or any(bags), labels, weights)
         unit = float(left.mean())
         # The only row of a class is always missed. In a table, a few such rows teach due doubt.
         # Many would teach that evidence misleads.
@@ -63,10 +68,11 @@ class HeldRows:
         own = {name: hashes[name][rows] for name in texts}
         same = twins(own, [sample] if everything else batches, schema, keys)
         first = {column.tobytes(): name for name, column in reversed(hashes.items())}
+        importance = np.minimum(left, MOST_COPIES * weights[rows])
         return cls(
-            sample.table if len(rows) == len(labels) else sample.table.take(rows),
+            sample.table.take(rows),
             Held(labels[rows], left, same, jobs),
-            weights[rows] / weights[rows].mean(),
+            importance / importance.mean(),
             unit,
             hashes.keys() - first.values(),
             everything,

@@ -9,8 +9,9 @@ from tallybayes.data.files.chunk import Chunk, Wanted
 from tallybayes.data.files.file import File
 from tallybayes.data.files.layout import find_layout
 from tallybayes.data.files.parse import Lines
-from tallybayes.data.files.text import count_lines, line_blocks
+from tallybayes.data.files.text import line_blocks
 from tallybayes.errors import DataError
+from tallybayes.kernels.splitting import count_lines
 
 # Chunks to read as strings when a cell such as NA has spoilt one, for the next may hold it too.
 _PAUSE = 8

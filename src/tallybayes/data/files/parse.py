@@ -17,8 +17,8 @@ import polars as pl
 from tallybayes.data.files import limits
 from tallybayes.data.files.layout import Layout
 from tallybayes.data.files.records import SPACES, Record, extent, records
-from tallybayes.data.files.text import count_lines
 from tallybayes.errors import DataError
+from tallybayes.kernels.splitting import count_lines, split_numbers
 
 _QUOTE, _LF, _CR = b'"\n\r'
 # Stands in for the separator of a one-column file. Text that holds it is merely read slower.
@@ -79,7 +79,9 @@ class Lines:
             return None
         try:
             spaced = _single_spaces(data) if separator == SPACES else data
-            frame = _read(spaced, separator, layout.width, numbers)
+            frame = _read_short_numbers(spaced, separator, layout.width, numbers)
+            if frame is None:
+                frame = _read(spaced, separator, layout.width, numbers)
         except pl.exceptions.PolarsError:  # Too many cells in some row, or not a number.
             return None
         if layout.width > len(layout.names):
@@ -185,6 +187,23 @@ def _read(data: bytes, separator: str, width: int, numbers: Collection[int]) -> 
         null_values="" if b'"' in data else None,
         truncate_ragged_lines=False,
     )[1:]
+
+
+def _read_short_numbers(
+    data: bytes, separator: str, width: int, numbers: Collection[int]
+) -> pl.DataFrame | None:
+    """The same frame, where most columns are numbers and all of those are plain and short."""
+    numeric = bytes(j in numbers for j in range(width))
+    if 2 * sum(numeric) < width or b'"' in data or separator in "-.0123456789":
+        return None
+    if (split := split_numbers(data, count_lines(data), ord(separator), numeric)) is None:
+        return None
+    parsed, rest, gaps = iter(split[0]), split[1], split[2]
+    others = iter(_read(rest, separator, 1 + numeric.count(0), ())[:, 1:] if 0 in numeric else ())
+    columns = (
+        pl.Series(next(parsed), nan_to_null=gaps) if own else next(others) for own in numeric
+    )
+    return pl.DataFrame({str(j): column for j, column in enumerate(columns)})
 
 
 def _blank_rows(frame: pl.DataFrame) -> pl.Series:

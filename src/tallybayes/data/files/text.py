@@ -6,12 +6,11 @@ import codecs
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from tallybayes.data.files import faults, limits
 from tallybayes.data.files.file import File
 from tallybayes.data.files.source import byte_blocks
 from tallybayes.errors import DataError
+from tallybayes.kernels.splitting import count_lines
 
 # What Windows and Excel write. Offered all that it knows, the library picks exotic ones.
 _ENCODINGS = [
@@ -26,17 +25,6 @@ _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1a]")
 # Lines handled at once, each of which costs a few Python objects.
 _MOST_LINES = 50_000
 _OPTION = "--encoding (encoding= in tb.read)"
-
-
-def count_lines(data: bytes) -> int:
-    """Count line ends, be they LF, CRLF or CR."""
-    codes = np.frombuffer(data, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in data:
-        returns = codes == ord("\r")
-        returns[:-1] &= ~ends[1:]
-        ends |= returns
-    return int(np.count_nonzero(ends))
 
 
 def line_blocks(file: File) -> Iterator[tuple[bytes, float, bool]]:
