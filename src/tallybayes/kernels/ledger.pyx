@@ -127,7 +127,7 @@ cdef class Ledger:
         for i in range(n):
             fetch_slot(words, &probes[i])
         for i in range(n):
-            out[i] = likely_number(words, &probes[i])
+            out[i] = max(likely_number(words, &probes[i]), 0)
             prefetch(words.keys + out[i])
             prefetch(self.lines + out[i])
         for i in range(n):
@@ -138,7 +138,7 @@ cdef class Ledger:
             if out[i] >= 0:
                 prefetch(self.labels + self.lines[out[i]].start)
                 prefetch(values + self.lines[out[i]].start)
-                prefetch(values + self.lines[out[i]].start + self.lines[out[i]].size - 1)
+                prefetch(values + self.lines[out[i]].start + max(self.lines[out[i]].size - 1, 0))
         return 0
 
     def pour(self, Bag bag not None, int label):
