@@ -256,6 +256,8 @@ class Schema:
             tuple(Group(restore_family(f), restore_names(c), str(tag)) for f, c, tag in state[key])
             for key in ("groups", "joint")
         )
+        if not all(group.columns for group in (*groups, *joint)):
+            raise ValueError("expected columns in each group")
         layout, names, undecided, ids = (restore_names(state[key]) for key in _LISTS)
         target = None if state["target"] is None else to_name(state["target"])
         method, decimal, dates = state["method"], state["decimal"], state["dates"]
